@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0 OR MIT
+
+ifneq ($(KBUILD_EXTMOD),)
+# Kbuild does not read the Kconfig of a module outside the tree.
+CONFIG_KARENA := m
+karena_dir := $(src)
+include $(src)/tools/kconfig.mk
+ccflags-y += $(karena_config)
+endif
+
+ccflags-y += -I$(src)/include
+
+obj-$(CONFIG_KARENA) += karena.o
+
+karena-y := $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(src)/mm/*.c $(src)/lib/*.c)))
+karena-y += $(addprefix mm/kernel/,cpu.o devm.o module.o pages.o system.o)
+karena-$(CONFIG_KASAN_GENERIC) += mm/kernel/kasan.o

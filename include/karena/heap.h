@@ -1,0 +1,403 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * Heaps: named pools of memory with kmalloc's contract.
+ *
+ * Not for: kfree() or kfree_rcu(), which must never see these pointers; NMI
+ * context; or, on the binned back end, DMA and zero-copy I/O.
+ *
+ * "Context: Any" means wherever kmalloc() with the same flags, or kfree(), is
+ * allowed. A call that fails changes nothing.
+ */
+#ifndef _KARENA_HEAP_H
+#define _KARENA_HEAP_H
+
+#include <karena/internal/cache.h>
+
+#define KA_NAME_MAX	63
+
+/**
+ * enum ka_backend - Where a heap's memory comes from.
+ * @KA_BACKEND_DEFAULT: As Kconfig says.
+ * @KA_BACKEND_BINNED: Per-CPU caches over pools of pages.
+ * @KA_BACKEND_SYSTEM: kmalloc() and kvmalloc(), or malloc() in userspace.
+ */
+enum ka_backend {
+	KA_BACKEND_DEFAULT,
+	KA_BACKEND_BINNED,
+	KA_BACKEND_SYSTEM,
+};
+
+/**
+ * struct ka_heap_opts - How to make a heap. All zeroes gives the defaults.
+ * @limit: The most footprint it may have, in bytes, or 0 for no limit.
+ * @backend: Where its memory comes from.
+ */
+struct ka_heap_opts {
+	size_t limit;
+	enum ka_backend backend;
+};
+
+/**
+ * struct ka_heap_stats - What a heap holds. Exact while nobody uses the heap.
+ * @live_objects: Allocated and not yet freed.
+ * @live_bytes: What those take, after rounding.
+ * @cached_bytes: Free objects in per-CPU caches and the recycler.
+ * @footprint_bytes: Pool pages plus recorded blocks.
+ * @peak_bytes: The largest footprint so far.
+ * @limit_bytes: The limit on the footprint, or 0.
+ * @failures: Requests that got %NULL.
+ * @backend: The back end in use.
+ */
+struct ka_heap_stats {
+	size_t live_objects;
+	size_t live_bytes;
+	size_t cached_bytes;
+	size_t footprint_bytes;
+	size_t peak_bytes;
+	size_t limit_bytes;
+	size_t failures;
+	enum ka_backend backend;
+};
+
+extern struct ka_heap __ka_default_heap;
+
+/* The heap that is always there, shared by all. */
+#define ka_default_heap	(&__ka_default_heap)
+
+/**
+ * ka_heap_create() - Make a heap.
+ * @name: Up to %KA_NAME_MAX bytes with no control characters. It is copied.
+ * @opts: Options, or %NULL for the defaults.
+ *
+ * Context: May sleep.
+ * Return: The heap, or %NULL after logging why.
+ */
+struct ka_heap *__must_check ka_heap_create(const char *name, const struct ka_heap_opts *opts);
+
+/**
+ * ka_heap_destroy() - Give back a heap that nobody uses any more.
+ * @heap: The heap, or %NULL.
+ *
+ * Live objects are logged as leaks, and their memory is never reused.
+ *
+ * Context: May sleep.
+ * Return: The number of leaked objects.
+ */
+size_t ka_heap_destroy(struct ka_heap *heap);
+
+/**
+ * ka_heap_trim() - Empty a heap's caches, and give back every unused page.
+ * @heap: The heap, which may be in use.
+ *
+ * In userspace, each other live thread does its part at its next cache miss.
+ *
+ * Context: May sleep.
+ */
+void ka_heap_trim(struct ka_heap *heap);
+
+/**
+ * ka_heap_stats() - Work out what a heap holds.
+ * @heap: The heap, which may be in use.
+ * @stats: Filled in.
+ *
+ * Context: Any. Takes time in proportion to the number of CPUs.
+ */
+void ka_heap_stats(struct ka_heap *heap, struct ka_heap_stats *stats);
+
+/**
+ * ka_heap_name() - A heap's name.
+ * @heap: The heap.
+ *
+ * Context: Any.
+ * Return: A string that lives as long as the heap.
+ */
+const char *ka_heap_name(const struct ka_heap *heap);
+
+/**
+ * ka_alloc() - Allocate an object.
+ * @heap: Where from.
+ * @size: Bytes, at most %KA_MAX_SIZE.
+ * @gfp: As for kmalloc().
+ *
+ * The object is aligned to the largest power of two that divides @size, up to
+ * a page.
+ *
+ * Context: Any.
+ * Return: The object, %ZERO_SIZE_PTR for size 0, or %NULL.
+ */
+static __always_inline void *__must_check ka_alloc(struct ka_heap *heap, size_t size, gfp_t gfp)
+{
+	void *obj;
+
+	ka_might_alloc(gfp);
+	if (ka_likely(ka_cache_pop(heap, size, gfp, &obj)))
+		return ka_hand_out(obj, size, ka_class_of(size), gfp);
+	return __ka_alloc_slow(heap, size, gfp);
+}
+
+/**
+ * ka_zalloc() - Allocate an object, zeroed up to its usable size.
+ * @heap: Where from.
+ * @size: Bytes.
+ * @gfp: As for kmalloc().
+ *
+ * Context: Any.
+ * Return: As ka_alloc().
+ */
+static __always_inline void *__must_check ka_zalloc(struct ka_heap *heap, size_t size, gfp_t gfp)
+{
+	return ka_alloc(heap, size, gfp | __GFP_ZERO);
+}
+
+/**
+ * ka_calloc() - Allocate a zeroed array.
+ * @heap: Where from.
+ * @n: How many elements.
+ * @size: Bytes in each.
+ * @gfp: As for kmalloc().
+ *
+ * Context: Any.
+ * Return: As ka_alloc(); %NULL if the product overflows.
+ */
+static __always_inline void *__must_check
+ka_calloc(struct ka_heap *heap, size_t n, size_t size, gfp_t gfp)
+{
+	return ka_zalloc(heap, ka_array_size(n, size), gfp);
+}
+
+/**
+ * ka_alloc_aligned() - Allocate an object with a chosen alignment.
+ * @heap: Where from.
+ * @size: Bytes.
+ * @align: Any power of two up to %KA_MAX_SIZE.
+ * @gfp: As for kmalloc().
+ *
+ * Context: Any.
+ * Return: As ka_alloc(); %NULL for any other @align.
+ */
+void *__must_check ka_alloc_aligned(struct ka_heap *heap, size_t size, size_t align, gfp_t gfp);
+
+/**
+ * ka_alloc_node() - Allocate an object on a chosen NUMA node.
+ * @heap: Where from.
+ * @size: Bytes.
+ * @node: The node to prefer, or %NUMA_NO_NODE. %__GFP_THISNODE insists on it.
+ * @gfp: As for kmalloc().
+ *
+ * Context: Any.
+ * Return: As ka_alloc(); %NULL if the machine can have no such node.
+ */
+void *__must_check ka_alloc_node(struct ka_heap *heap, size_t size, int node, gfp_t gfp);
+
+static __always_inline void *__must_check
+__ka_new(struct ka_heap *heap, size_t n, size_t size, size_t align, gfp_t gfp)
+{
+	/* A type's size is a multiple of its alignment, which serves up to a page. */
+	if (align > 4096)
+		return ka_alloc_aligned(heap, ka_array_size(n, size), align, gfp | __GFP_ZERO);
+	return ka_calloc(heap, n, size, gfp);
+}
+
+/**
+ * ka_new_array() - Allocate a zeroed, typed array.
+ * @heap: Where from.
+ * @type: The elements' type, whose alignment is honoured.
+ * @n: How many.
+ * @gfp: As for kmalloc().
+ *
+ * Context: Any.
+ * Return: As ka_calloc(), but a pointer to @type.
+ */
+#define ka_new_array(heap, type, n, gfp) \
+	((__typeof__(type) *)__ka_new(heap, n, sizeof(type), __alignof__(type), gfp))
+
+/**
+ * ka_new() - Allocate one zeroed, typed object.
+ * @heap: Where from.
+ * @type: Its type, whose alignment is honoured.
+ * @gfp: As for kmalloc().
+ *
+ * Context: Any.
+ * Return: A pointer to @type, or %NULL.
+ */
+#define ka_new(heap, type, gfp)	ka_new_array(heap, type, 1, gfp)
+
+/**
+ * ka_alloc_bulk() - Allocate many objects of one size: all of them, or none.
+ * @heap: Where from.
+ * @size: Bytes in each.
+ * @n: How many.
+ * @objs: Room for @n pointers, which mean nothing after a failure.
+ * @gfp: As for kmalloc().
+ *
+ * Context: Any.
+ * Return: 0 or -ENOMEM.
+ */
+int __must_check ka_alloc_bulk(struct ka_heap *heap, size_t size, size_t n, void **objs, gfp_t gfp);
+
+/**
+ * ka_realloc() - Resize an object, in place if it keeps its class.
+ * @heap: The heap it came from.
+ * @ptr: The object, %NULL or %ZERO_SIZE_PTR.
+ * @size: Its new size. 0 frees it.
+ * @gfp: As for krealloc(): %__GFP_ZERO zeroes the growth if every call for
+ *	this object has had that flag.
+ *
+ * An object that moves has only ka_alloc()'s alignment.
+ *
+ * Context: Any.
+ * Return: As ka_alloc(). After %NULL, @ptr is as it was.
+ */
+void *__must_check ka_realloc(struct ka_heap *heap, void *ptr, size_t size, gfp_t gfp);
+
+/**
+ * ka_memdup() - Allocate a copy of some bytes.
+ * @heap: Where from.
+ * @src: The bytes.
+ * @size: How many.
+ * @gfp: As for kmalloc().
+ *
+ * Context: Any.
+ * Return: As ka_alloc().
+ */
+void *__must_check ka_memdup(struct ka_heap *heap, const void *src, size_t size, gfp_t gfp);
+
+/**
+ * ka_strndup() - Allocate a copy of the start of a string.
+ * @heap: Where from.
+ * @str: The string, or %NULL.
+ * @max: The most bytes to read from it. A NUL is added.
+ * @gfp: As for kmalloc().
+ *
+ * Context: Any.
+ * Return: The copy; %NULL on failure or if @str is %NULL.
+ */
+char *__must_check ka_strndup(struct ka_heap *heap, const char *str, size_t max, gfp_t gfp);
+
+/**
+ * ka_strdup() - Allocate a copy of a string.
+ * @heap: Where from.
+ * @str: The string, or %NULL.
+ * @gfp: As for kmalloc().
+ *
+ * Context: Any.
+ * Return: The copy; %NULL on failure or if @str is %NULL.
+ */
+char *__must_check ka_strdup(struct ka_heap *heap, const char *str, gfp_t gfp);
+
+/**
+ * ka_free() - Free an object.
+ * @heap: The heap it came from.
+ * @ptr: The object, %NULL or %ZERO_SIZE_PTR. Others are reported and refused.
+ *
+ * Context: Any, whatever the object's size.
+ */
+void ka_free(struct ka_heap *heap, const void *ptr);
+
+/**
+ * ka_free_sensitive() - Wipe an object up to its usable size, and free it.
+ * @heap: The heap it came from.
+ * @ptr: As for ka_free(). A pointer that is refused is not wiped.
+ *
+ * Context: Any.
+ */
+void ka_free_sensitive(struct ka_heap *heap, const void *ptr);
+
+/**
+ * ka_free_bulk() - Free many objects, of any sizes.
+ * @heap: The heap they came from.
+ * @n: How many.
+ * @objs: Each as for ka_free().
+ *
+ * Context: Any.
+ */
+void ka_free_bulk(struct ka_heap *heap, size_t n, void *const *objs);
+
+/**
+ * ka_free_all() - Free every object of a heap, which stays usable.
+ * @heap: A heap that nobody else uses meanwhile; not the default heap.
+ *
+ * Context: May sleep.
+ */
+void ka_free_all(struct ka_heap *heap);
+
+/**
+ * ka_usable_size() - How many bytes of an object its owner may use.
+ * @heap: The heap it came from.
+ * @ptr: As for ka_free().
+ *
+ * Context: Any.
+ * Return: At least what was asked for; 0 if @ptr is not an object.
+ */
+size_t ka_usable_size(struct ka_heap *heap, const void *ptr);
+
+/**
+ * ka_quantize() - The usable size that a request would get.
+ * @heap: The heap to ask.
+ * @size: The request.
+ *
+ * Context: Any.
+ * Return: At least @size; exactly @size under KASAN or ASan, on the system back
+ * end, and for a size that cannot be allocated.
+ */
+size_t ka_quantize(struct ka_heap *heap, size_t size);
+
+struct ka_guard {
+	struct ka_heap *heap;
+	const void *var;
+};
+
+static inline void __ka_guard_exit(const struct ka_guard *guard)
+{
+	void *obj;
+
+	memcpy(&obj, guard->var, sizeof(obj));
+	ka_free(guard->heap, obj);
+}
+
+/**
+ * ka_guard() - Free whatever a variable points to when the scope ends.
+ * @heap: The heap of the objects that it will point to.
+ * @ptr: A pointer variable, declared and initialised before this line.
+ *
+ * This is a declaration. Do not jump past it with goto.
+ */
+#define ka_guard(heap, ptr)								\
+	const struct ka_guard __ka_unique(__ka_guard)					\
+	__attribute__((__cleanup__(__ka_guard_exit), __unused__)) =			\
+		{ heap, 1 ? &(ptr) : (__typeof__(&*(ptr)) *)NULL }
+
+/**
+ * ka_keep() - Take an object from under its guard.
+ * @ptr: The guarded variable, which becomes %NULL.
+ *
+ * Return: What it held.
+ */
+#define ka_keep(ptr) ({				\
+	__typeof__(ptr) *__ka_var = &(ptr);	\
+	__typeof__(ptr) __ka_kept = *__ka_var;	\
+						\
+	*__ka_var = NULL;			\
+	__ka_kept;				\
+})
+
+#ifdef __KERNEL__
+struct device;
+
+/**
+ * devm_ka_heap_create() - Make a heap that goes when a device is unbound.
+ * @dev: The device.
+ * @name: As for ka_heap_create(), or %NULL for the device's name.
+ * @opts: As for ka_heap_create().
+ *
+ * Objects still live then are freed with it, as devm_kmalloc()'s are. Do not
+ * pass this heap to ka_heap_destroy().
+ *
+ * Context: May sleep.
+ * Return: The heap, or %NULL.
+ */
+struct ka_heap *__must_check devm_ka_heap_create(struct device *dev, const char *name,
+						 const struct ka_heap_opts *opts);
+#endif
+
+#endif

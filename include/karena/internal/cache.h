@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * The part of the per-CPU cache that ka_alloc() inlines. mm/bundle.h says what
+ * a bundle is, and mm/cache.c handles everything but a hit.
+ */
+#ifndef _KARENA_INTERNAL_CACHE_H
+#define _KARENA_INTERNAL_CACHE_H
+
+#include <karena/internal/class.h>
+
+struct ka_heap;
+
+/* What one context (task, softirq or hardirq) of one CPU keeps for one heap. */
+struct ka_cache {
+	unsigned long tag;		/* of the heap's pools on this CPU's node */
+	void **active[KA_CLASSES];	/* the bundle that hits use */
+	void **spare[KA_CLASSES];	/* a full or an empty one */
+	unsigned long pad[127 - 2 * KA_CLASSES];
+};
+
+#ifdef __KERNEL__
+#include <karena/internal/cpu-kernel.h>
+#else
+#include <karena/internal/cpu-user.h>
+#endif
+
+/* Flags that pools cannot honour. */
+#define KA_GFP_PASS_ON	(__GFP_ACCOUNT | __GFP_DMA | __GFP_DMA32 | __GFP_THISNODE)
+
+void *__must_check __ka_alloc_slow(struct ka_heap *heap, size_t size, gfp_t gfp);
+void __ka_expose(void *obj, size_t size, size_t room);
+
+/* The door out of a pool, for an object of class @cls of which @size is wanted. */
+static __always_inline void *ka_hand_out(void *obj, size_t size, size_t cls, gfp_t gfp)
+{
+	if (KA_SANITIZED)
+		__ka_expose(obj, ka_class_size(cls), ka_class_size(cls));
+	if (ka_want_init_on_alloc(gfp))
+		obj = memset(obj, 0, ka_class_size(cls));
+	else
+		memset(obj, 0, sizeof(unsigned long));	/* the free mark */
+	if (KA_SANITIZED)
+		__ka_expose(obj, size, ka_class_size(cls));
+	return obj;
+}
+
+static __always_inline bool ka_cache_pop(struct ka_heap *heap, size_t size, gfp_t gfp, void **obj)
+{
+	struct ka_cache __percpu *cache;
+	size_t cls;
+	void **top;
+
+	if (ka_unlikely(!ka_size_has_class(size) || (gfp & KA_GFP_PASS_ON)))
+		return false;
+	cls = ka_class_of(size);
+	if (ka_unlikely(!ka_cache_enter(heap, &cache)))
+		goto miss;
+	top = ka_cache_read(cache->active[cls]);
+	*obj = top[-1];
+	if (ka_unlikely(!*obj))
+		goto miss;
+	ka_cache_write(cache->active[cls], top - 1);
+	ka_cache_leave();
+	return true;
+miss:
+	ka_cache_leave();
+	return false;
+}
+
+#endif

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * Reaching this thread's cache in userspace. Only its thread writes a cache;
+ * the accesses are atomic because ka_heap_stats() reads it from outside.
+ */
+#ifndef _KARENA_INTERNAL_CPU_USER_H
+#define _KARENA_INTERNAL_CPU_USER_H
+
+/* The first member of struct ka_heap. */
+struct ka_cpus {
+	size_t id;	/* an index into every thread's table */
+};
+
+struct ka_cache_table {
+	size_t len;
+	struct ka_cache **caches;
+};
+
+extern __thread struct ka_cache_table __ka_caches __attribute__((__tls_model__("initial-exec")));
+
+#define ka_cache_read(var)		__atomic_load_n(&(var), __ATOMIC_RELAXED)
+#define ka_cache_write(var, value)	__atomic_store_n(&(var), value, __ATOMIC_RELAXED)
+#define ka_want_init_on_alloc(gfp)	((gfp) & __GFP_ZERO)
+
+static __always_inline bool ka_cache_enter(const struct ka_heap *heap, struct ka_cache **cache)
+{
+	const struct ka_cpus *cpus = (const struct ka_cpus *)heap;
+
+	if (ka_unlikely(cpus->id >= __ka_caches.len))
+		return false;
+	*cache = __ka_caches.caches[cpus->id];
+	return *cache;
+}
+
+static __always_inline void ka_cache_leave(void)
+{
+}
+
+static __always_inline void ka_might_alloc(gfp_t gfp)
+{
+	(void)gfp;
+}
+
+#endif

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * Misuse is reported and refused. The kernel warns and userspace aborts,
+ * unless the calling task has set a trap to catch the report.
+ */
+#ifndef _KARENA_MISUSE_H
+#define _KARENA_MISUSE_H
+
+#include <karena/types.h>
+
+/**
+ * enum ka_misuse - What a caller did wrong.
+ * @KA_MISUSE_NONE: Nothing.
+ * @KA_MISUSE_DOUBLE_FREE: Passed an object that is already free.
+ * @KA_MISUSE_INTERIOR: Passed a pointer into an object, not to its start.
+ * @KA_MISUSE_FOREIGN: Passed a pointer that no heap handed out.
+ * @KA_MISUSE_WRONG_HEAP: Passed another heap's object.
+ * @KA_MISUSE_DEFAULT_HEAP: Tried to empty or destroy the default heap.
+ * @KA_MISUSE_LEAK: Destroyed a heap with live objects. This is only logged.
+ */
+enum ka_misuse {
+	KA_MISUSE_NONE,
+	KA_MISUSE_DOUBLE_FREE,
+	KA_MISUSE_INTERIOR,
+	KA_MISUSE_FOREIGN,
+	KA_MISUSE_WRONG_HEAP,
+	KA_MISUSE_DEFAULT_HEAP,
+	KA_MISUSE_LEAK,
+};
+
+#define KA_MESSAGE_MAX	224
+
+/**
+ * struct ka_trap - Catches the reports of one task, for a test to look at.
+ * @count: How many it caught.
+ * @kind: The last one's kind.
+ * @message: The last one's text.
+ */
+struct ka_trap {
+	unsigned int count;
+	enum ka_misuse kind;
+	char message[KA_MESSAGE_MAX];
+	/* private: */
+	const void *task;
+	struct ka_trap *next;
+};
+
+/**
+ * ka_trap_begin() - Catch this task's reports until ka_trap_end().
+ * @trap: Needs no initialisation. Traps nest, and the newest catches.
+ *
+ * Context: Task. Reports from interrupts are never caught.
+ */
+void ka_trap_begin(struct ka_trap *trap);
+
+/**
+ * ka_trap_end() - Stop catching reports.
+ * @trap: As passed to ka_trap_begin().
+ *
+ * Context: Task.
+ * Return: The kind of the last report caught, or %KA_MISUSE_NONE.
+ */
+enum ka_misuse ka_trap_end(struct ka_trap *trap);
+
+__printf(2, 3) void __ka_report(enum ka_misuse kind, const char *fmt, ...);
+
+#endif

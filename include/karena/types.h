@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * The vocabulary of karena's headers: gfp_t and its flags, u8 to u64, errno
+ * values and the usual attributes. The kernel has them; userspace gets them
+ * from here, so that one source compiles in both.
+ */
+#ifndef _KARENA_TYPES_H
+#define _KARENA_TYPES_H
+
+#ifdef __KERNEL__
+#include <karena/internal/types-kernel.h>
+#else
+#include <karena/internal/types-user.h>
+#endif
+
+#define ka_likely(x)	__builtin_expect(!!(x), 1)
+#define ka_unlikely(x)	__builtin_expect(!!(x), 0)
+
+#define __ka_paste(a, b)	a##b
+#define __ka_expand(a, b)	__ka_paste(a, b)
+#define __ka_unique(name)	__ka_expand(name, __COUNTER__)
+
+/* @n times @size, or SIZE_MAX, which every allocation refuses. */
+static inline size_t ka_array_size(size_t n, size_t size)
+{
+	size_t bytes;
+
+	return __builtin_mul_overflow(n, size, &bytes) ? SIZE_MAX : bytes;
+}
+
+#endif

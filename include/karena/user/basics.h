@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * A few kernel basics for userspace, under the kernel's names. No other public
+ * header includes this one, since programs have their own uses for the names.
+ */
+#ifndef _KARENA_USER_BASICS_H
+#define _KARENA_USER_BASICS_H
+
+#include <limits.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include <karena/types.h>
+
+#define noinline		__attribute__((__noinline__))
+#define __aligned(n)		__attribute__((__aligned__(n)))
+#define __maybe_unused		__attribute__((__unused__))
+#define likely(x)		ka_likely(x)
+#define unlikely(x)		ka_unlikely(x)
+#define READ_ONCE(var)		__atomic_load_n(&(var), __ATOMIC_RELAXED)
+#define WRITE_ONCE(var, value)	__atomic_store_n(&(var), value, __ATOMIC_RELAXED)
+#define smp_load_acquire(ptr)	__atomic_load_n(ptr, __ATOMIC_ACQUIRE)
+#define smp_store_release(ptr, value)	__atomic_store_n(ptr, value, __ATOMIC_RELEASE)
+
+#define BITS_PER_LONG		(__SIZEOF_LONG__ * 8)
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
+#define DIV_ROUND_UP(n, d)	(((n) + (d) - 1) / (d))
+#define BITS_TO_LONGS(n)	DIV_ROUND_UP(n, BITS_PER_LONG)
+#define ALIGN(n, to)		((((n) - 1) | ((__typeof__(n))(to) - 1)) + 1)
+#define IS_ALIGNED(n, to)	(!((n) & ((to) - 1)))
+#define container_of(ptr, type, member)	((type *)((char *)(ptr) - offsetof(type, member)))
+
+#define __ka_pick(op, a, b, x, y) ({ __auto_type x = (a); __auto_type y = (b); x op y ? x : y; })
+#define min(a, b)		__ka_pick(<, a, b, __ka_unique(__x), __ka_unique(__y))
+#define max(a, b)		__ka_pick(>, a, b, __ka_unique(__x), __ka_unique(__y))
+#define min_t(type, a, b)	min((type)(a), (type)(b))
+#define max_t(type, a, b)	max((type)(a), (type)(b))
+#define swap(a, b)		do { __auto_type __was = (a); (a) = (b); (b) = __was; } while (0)
+
+#define __ka_quote(x)		#x
+#define __stringify(x)		__ka_quote(x)
+
+#ifndef pr_fmt
+#define pr_fmt(fmt)		fmt
+#endif
+#define pr_err(fmt, ...)	fprintf(stderr, pr_fmt(fmt), ##__VA_ARGS__)
+#define pr_info(fmt, ...)	printf(pr_fmt(fmt), ##__VA_ARGS__)
+
+static inline bool is_power_of_2(unsigned long n)
+{
+	return n && !(n & (n - 1));
+}
+
+static inline unsigned long __ffs(unsigned long word)
+{
+	return __builtin_ctzl(word);
+}
+
+static inline unsigned long __fls(unsigned long word)
+{
+	return BITS_PER_LONG - 1 - __builtin_clzl(word);
+}
+
+static inline void memzero_explicit(void *ptr, size_t size)
+{
+	memset(ptr, 0, size);
+	__asm__ __volatile__("" : : "r"(ptr) : "memory");
+}
+
+/* Both kinds of lock are mutexes. */
+struct mutex {
+	pthread_mutex_t posix;
+};
+
+typedef struct mutex spinlock_t;
+
+#define DEFINE_MUTEX(name)	struct mutex name = { PTHREAD_MUTEX_INITIALIZER }
+#define mutex_init(lock)	pthread_mutex_init(&(lock)->posix, NULL)
+#define mutex_lock(lock)	pthread_mutex_lock(&(lock)->posix)
+#define mutex_unlock(lock)	pthread_mutex_unlock(&(lock)->posix)
+
+#define DEFINE_SPINLOCK(name)	DEFINE_MUTEX(name)
+#define spin_lock_init(lock)	mutex_init(lock)
+#define spin_lock(lock)		mutex_lock(lock)
+#define spin_unlock(lock)	mutex_unlock(lock)
+#define spin_lock_irqsave(lock, flags)		((flags) = 0, mutex_lock(lock))
+#define spin_unlock_irqrestore(lock, flags)	((void)(flags), mutex_unlock(lock))
+
+#define might_sleep()		((void)0)
+#define cond_resched()		((void)0)
+
+struct list_head {
+	struct list_head *next, *prev;
+};
+
+#define LIST_HEAD(name)		struct list_head name = { &(name), &(name) }
+#define list_entry(node, type, member)		container_of(node, type, member)
+#define list_first_entry(head, type, member)	list_entry((head)->next, type, member)
+
+#define list_for_each_entry(pos, head, member)						\
+	for (struct list_head *__at = (head)->next;					\
+	     __at != (head) && ((pos) = list_entry(__at, __typeof__(*(pos)), member));	\
+	     __at = __at->next)
+
+static inline void INIT_LIST_HEAD(struct list_head *head)
+{
+	*head = (struct list_head){ head, head };
+}
+
+static inline bool list_empty(const struct list_head *head)
+{
+	return head->next == head;
+}
+
+static inline void list_add(struct list_head *node, struct list_head *after)
+{
+	*node = (struct list_head){ after->next, after };
+	node->next->prev = node;
+	after->next = node;
+}
+
+static inline void list_add_tail(struct list_head *node, struct list_head *head)
+{
+	list_add(node, head->prev);
+}
+
+static inline void list_del(struct list_head *node)
+{
+	node->prev->next = node->next;
+	node->next->prev = node->prev;
+}
+
+#endif

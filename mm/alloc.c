@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Allocation, apart from the hit that the header inlines. */
+#include "internal.h"
+
+static bool fits_a_pool(const struct ka_heap *heap, const struct ka_request *req)
+{
+	return heap->backend == KA_BACKEND_BINNED && !(req->gfp & KA_GFP_PASS_ON) &&
+	       ka_size_has_class(ALIGN(req->size, req->align));
+}
+
+void *ka_try_alloc(struct ka_heap *heap, const struct ka_request *req)
+{
+	if (fits_a_pool(heap, req)) {
+		size_t cls = ka_class_of(ALIGN(req->size, req->align));
+		void *obj = ka_cache_get(heap, cls, req->node, req->gfp);
+
+		if (obj)
+			return ka_hand_out(obj, req->size, cls, req->gfp);
+	}
+	return ka_block_alloc(heap, req);
+}
+
+static bool is_possible(const struct ka_request *req)
+{
+	return req->size <= KA_MAX_SIZE && req->align <= KA_MAX_SIZE && is_power_of_2(req->align) &&
+	       req->node >= NUMA_NO_NODE && req->node < (int)ka_nodes();
+}
+
+static void *serve(struct ka_heap *heap, const struct ka_request *req)
+{
+	unsigned long flags;
+	void *obj = NULL;
+
+	if (is_possible(req)) {
+		if (!req->size)
+			return ZERO_SIZE_PTR;
+		obj = heap->limit ? ka_alloc_within_limit(heap, req) : ka_try_alloc(heap, req);
+	}
+	if (unlikely(!obj)) {
+		spin_lock_irqsave(&heap->lock, flags);
+		heap->failures++;
+		spin_unlock_irqrestore(&heap->lock, flags);
+	}
+	return obj;
+}
+
+void *__ka_alloc_slow(struct ka_heap *heap, size_t size, gfp_t gfp)
+{
+	return serve(heap, &(struct ka_request){ size, 1, NUMA_NO_NODE, gfp });
+}
+KA_EXPORT(__ka_alloc_slow);
+
+void *ka_alloc_aligned(struct ka_heap *heap, size_t size, size_t align, gfp_t gfp)
+{
+	void *obj;
+
+	ka_might_alloc(gfp);
+	if (is_power_of_2(align) && ka_cache_pop(heap, ALIGN(size, align), gfp, &obj))
+		return ka_hand_out(obj, size, ka_class_of(ALIGN(size, align)), gfp);
+	return serve(heap, &(struct ka_request){ size, align, NUMA_NO_NODE, gfp });
+}
+KA_EXPORT(ka_alloc_aligned);
+
+void *ka_alloc_node(struct ka_heap *heap, size_t size, int node, gfp_t gfp)
+{
+	ka_might_alloc(gfp);
+	return serve(heap, &(struct ka_request){ size, 1, node, gfp });
+}
+KA_EXPORT(ka_alloc_node);
+
+/* Take as many of @n objects as the active bundle has. */
+static size_t pop_many(struct ka_heap *heap, size_t size, size_t n, void **objs, gfp_t gfp)
+{
+	const size_t cls = ka_class_of(size);
+	struct ka_cache __percpu *cache;
+	size_t got = 0;
+
+	if (ka_cache_enter(heap, &cache)) {
+		void **top = ka_cache_read(cache->active[cls]);
+
+		while (got < n && !ka_bundle_empty(top))
+			objs[got++] = *--top;
+		ka_cache_write(cache->active[cls], top);
+	}
+	ka_cache_leave();
+	for (size_t i = 0; i < got; i++)
+		ka_hand_out(objs[i], size, cls, gfp);
+	return got;
+}
+
+int ka_alloc_bulk(struct ka_heap *heap, size_t size, size_t n, void **objs, gfp_t gfp)
+{
+	const bool cached = ka_size_has_class(size) && !(gfp & KA_GFP_PASS_ON);
+	size_t got = 0;
+
+	ka_might_alloc(gfp);
+	for (;;) {
+		if (cached)
+			got += pop_many(heap, size, n - got, objs + got, gfp);
+		if (got == n)
+			return 0;
+		objs[got] = __ka_alloc_slow(heap, size, gfp);
+		if (!objs[got])
+			break;
+		got++;
+	}
+	ka_free_bulk(heap, got, objs);
+	return -ENOMEM;
+}
+KA_EXPORT(ka_alloc_bulk);

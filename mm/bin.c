@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Bins: made when a class is first used on a node, and kept until the heap goes. */
+#include "internal.h"
+
+/* A power of two is aligned to itself, so no two bins share a cache line. */
+#define BIN_SIZE	(2UL << __fls(sizeof(struct ka_bin) - 1))
+
+struct ka_bin *ka_bin_create(struct ka_heap *heap, int node, unsigned int cls, gfp_t gfp)
+{
+	struct ka_bin *bin = ka_meta_alloc(BIN_SIZE, node, gfp);
+	struct ka_bin *first;
+	unsigned long flags;
+
+	if (!bin)
+		return NULL;
+	*bin = (struct ka_bin){
+		.heap = heap,
+		.cls = cls,
+		.node = node,
+		.pools.shift = KA_POOL_SHIFT,
+		.shuffle = ka_random() | 1,
+	};
+	spin_lock_init(&bin->lock);
+	for (unsigned int rank = 0; rank < KA_RANKS; rank++)
+		INIT_LIST_HEAD(&bin->with_room[rank]);
+
+	spin_lock_irqsave(&heap->lock, flags);
+	first = ka_bin_find(heap, node, cls);
+	if (!first) {
+		/* Pairs with the acquire in ka_bin_find(). */
+		smp_store_release(&heap->bins[node * KA_CLASSES + cls], bin);
+	}
+	spin_unlock_irqrestore(&heap->lock, flags);
+
+	if (!first)
+		return bin;
+	ka_meta_free(bin);
+	return first;
+}
+
+void ka_bins_for_each(struct ka_heap *heap, void (*fn)(struct ka_bin *bin, void *arg), void *arg)
+{
+	for (unsigned int node = 0; node < ka_nodes(); node++) {
+		for (unsigned int cls = 0; cls < KA_CLASSES; cls++) {
+			struct ka_bin *bin = ka_bin_find(heap, node, cls);
+
+			if (bin)
+				fn(bin, arg);
+		}
+	}
+}

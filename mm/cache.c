@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * The per-CPU cache, on a miss. Each class has an active bundle and a spare,
+ * so that a caller who works at the edge of one does not trade every time.
+ *
+ * A trade may sleep or migrate. So the old bundle leaves the cache before it,
+ * and the new one is offered afterwards to whichever cache the caller has then.
+ */
+#include "internal.h"
+
+static int cache_node(const struct ka_heap *heap, const struct ka_cache *cache)
+{
+	return ka_tag_node(heap, cache->tag);
+}
+
+void ka_cache_init(struct ka_heap *heap, struct ka_cache *cache, int node)
+{
+	cache->tag = ka_node_tag(heap, node);
+	for (unsigned int cls = 0; cls < KA_CLASSES; cls++) {
+		WRITE_ONCE(cache->active[cls], KA_NO_BUNDLE);
+		WRITE_ONCE(cache->spare[cls], KA_NO_BUNDLE);
+	}
+}
+
+/* Make @top active and the active bundle spare. Returns what was spare. */
+static void **cache_rotate(struct ka_cache *cache, unsigned int cls, void **top)
+{
+	void **spare = cache->spare[cls];
+
+	WRITE_ONCE(cache->spare[cls], cache->active[cls]);
+	WRITE_ONCE(cache->active[cls], top);
+	return spare;
+}
+
+static void cache_offer(struct ka_bin *bin, void **top)
+{
+	unsigned long flags;
+	struct ka_cache *cache = ka_cache_lock(bin->heap, 0, &flags);
+
+	if (cache && cache_node(bin->heap, cache) == bin->node) {
+		void **active = cache->active[bin->cls];
+
+		WRITE_ONCE(cache->active[bin->cls], top);
+		top = active;
+	}
+	ka_cache_unlock(flags);
+	ka_bundle_release(bin, top);
+}
+
+static struct ka_bin *bin_get(struct ka_heap *heap, int node, unsigned int cls, gfp_t gfp)
+{
+	return ka_bin_find(heap, node, cls) ?: ka_bin_create(heap, node, cls, gfp);
+}
+
+static void *get_uncached(struct ka_heap *heap, unsigned int cls, int node, gfp_t gfp)
+{
+	struct ka_bin *bin = bin_get(heap, node, cls, gfp);
+	void *obj = NULL;
+
+	if (bin)
+		ka_pools_take(bin, &obj, 1, gfp);
+	return obj;
+}
+
+static void *get_by_trade(struct ka_heap *heap, unsigned int cls, int node, void **empty, gfp_t gfp)
+{
+	/* If this fails the class is new here, and @empty is no bundle. */
+	struct ka_bin *bin = bin_get(heap, node, cls, gfp);
+	void **top, *obj;
+
+	if (!bin)
+		return NULL;
+	top = ka_recycler_get(bin, empty, gfp);
+	if (top == KA_NO_BUNDLE)
+		return get_uncached(heap, cls, node, gfp);
+	obj = top[-1];
+	cache_offer(bin, obj ? top - 1 : top);
+	return obj;
+}
+
+/* A free object from @node, which may be NUMA_NO_NODE. */
+void *ka_cache_get(struct ka_heap *heap, unsigned int cls, int node, gfp_t gfp)
+{
+	unsigned long flags;
+	struct ka_cache *cache = ka_cache_lock(heap, 0, &flags);
+	const int local = cache ? cache_node(heap, cache) : 0;
+	void **top, *obj;
+
+	if (!cache || (node != NUMA_NO_NODE && node != local)) {
+		ka_cache_unlock(flags);
+		return get_uncached(heap, cls, max(node, 0), gfp);
+	}
+	top = cache->active[cls];
+	if (ka_bundle_empty(top))
+		top = cache_rotate(cache, cls, KA_NO_BUNDLE);
+	obj = top[-1];
+	if (obj)
+		WRITE_ONCE(cache->active[cls], top - 1);
+	ka_cache_unlock(flags);
+	return obj ?: get_by_trade(heap, cls, local, top, gfp);
+}
+
+static void put_by_trade(struct ka_bin *bin, void *obj, void **full)
+{
+	void **top = ka_recycler_put(bin, full);
+
+	if (top == KA_NO_BUNDLE) {
+		ka_pools_put(bin, &obj, 1);
+		return;
+	}
+	*top = obj;
+	cache_offer(bin, top + 1);
+}
+
+void ka_cache_put(struct ka_bin *bin, void *obj)
+{
+	unsigned long flags;
+	struct ka_cache *cache = ka_cache_lock(bin->heap, 0, &flags);
+	void **top;
+
+	if (!cache || cache_node(bin->heap, cache) != bin->node) {
+		ka_cache_unlock(flags);
+		ka_pools_put(bin, &obj, 1);
+		return;
+	}
+	top = cache->active[bin->cls];
+	if (ka_bundle_full(top))
+		top = cache_rotate(cache, bin->cls, KA_NO_BUNDLE);
+	if (ka_bundle_full(top)) {
+		ka_cache_unlock(flags);
+		put_by_trade(bin, obj, top);
+		return;
+	}
+	*top = obj;
+	WRITE_ONCE(cache->active[bin->cls], top + 1);
+	ka_cache_unlock(flags);
+}
+
+/* For a cache that nobody else can be using. */
+void ka_cache_drain(struct ka_heap *heap, struct ka_cache *cache, void *unused)
+{
+	for (unsigned int i = 0; i < 2 * KA_CLASSES; i++)
+		ka_bundle_release(ka_bin_find(heap, cache_node(heap, cache), i / 2),
+				  cache_rotate(cache, i / 2, KA_NO_BUNDLE));
+}
+
+static bool drain_one(struct ka_heap *heap, unsigned int above, unsigned int cls)
+{
+	unsigned long flags;
+	struct ka_cache *cache = ka_cache_lock(heap, above, &flags);
+	struct ka_bin *bin = cache ? ka_bin_find(heap, cache_node(heap, cache), cls) : NULL;
+	void **top = cache ? cache_rotate(cache, cls, KA_NO_BUNDLE) : KA_NO_BUNDLE;
+
+	ka_cache_unlock(flags);
+	ka_bundle_release(bin, top);
+	return cache;
+}
+
+/* The caller's cache, and those of the contexts that can interrupt it. */
+void ka_cache_drain_local(struct ka_heap *heap)
+{
+	for (unsigned int above = 0; ; above++)
+		for (unsigned int i = 0; i < 2 * KA_CLASSES; i++)
+			if (!drain_one(heap, above, i / 2))
+				return;
+}

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* The tables that follow from the size classes, filled in once at load. */
+#include "internal.h"
+
+/* A pool with more objects is only more likely to be pinned by one of them. */
+#define POOL_OBJECTS	512
+
+struct ka_class_tables __ka_classes __ro_after_init;
+KA_EXPORT(__ka_classes);
+
+struct ka_class ka_class_info[KA_CLASSES] __ro_after_init;
+struct ka_shape ka_shapes[KA_SHAPES] __ro_after_init;
+
+static void class_init(unsigned int cls)
+{
+	struct ka_class *info = &ka_class_info[cls];
+	size_t size = __ka_class_size(cls);
+	unsigned int order = 0;
+
+	__ka_classes.size[cls] = size;
+	info->bundle = min_t(size_t, CONFIG_KARENA_BUNDLE_KIB * 1024 / size, KA_BUNDLE_WORDS - 2);
+
+	while (PAGE_SIZE << order < size)
+		order++;
+	info->min_order = order;
+	do {
+		ka_shapes[ka_shape(cls, order)] = (struct ka_shape){
+			.pool_bits = -(u32)(PAGE_SIZE << order),
+			.minus_reciprocal = -(UINT_MAX / (u32)size + 1),
+		};
+		info->max_order = order++;
+	} while (PAGE_SHIFT + order <= KA_POOL_SHIFT && PAGE_SIZE << order <= POOL_OBJECTS * size);
+}
+
+void ka_classes_init(void)
+{
+	for (unsigned int cls = 0; cls < KA_CLASSES; cls++)
+		class_init(cls);
+	for (size_t i = 0; i < ARRAY_SIZE(__ka_classes.index); i++)
+		__ka_classes.index[i] = __ka_class_of((i + 1) * KA_MIN_ALIGN);
+}
+
+size_t ka_quantize(struct ka_heap *heap, size_t size)
+{
+	if (KA_SANITIZED || heap->backend == KA_BACKEND_SYSTEM)
+		return size;
+	if (ka_size_has_class(size))
+		return ka_class_size(ka_class_of(size));
+	return size > KA_MAX_SIZE ? size : ALIGN(size, PAGE_SIZE);
+}
+KA_EXPORT(ka_quantize);

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* A heap's footprint: counting it, keeping it under the limit, and shrinking it. */
+#include "internal.h"
+
+bool ka_charge(struct ka_heap *heap, size_t bytes, gfp_t gfp)
+{
+	unsigned long flags;
+	bool allowed;
+
+	spin_lock_irqsave(&heap->lock, flags);
+	allowed = !heap->limit || heap->footprint + bytes <= heap->limit || (gfp & __GFP_NOFAIL);
+	if (allowed) {
+		WRITE_ONCE(heap->footprint, heap->footprint + bytes);
+		heap->peak = max(heap->peak, heap->footprint);
+	}
+	spin_unlock_irqrestore(&heap->lock, flags);
+	return allowed;
+}
+
+void ka_uncharge(struct ka_heap *heap, size_t bytes)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&heap->lock, flags);
+	WRITE_ONCE(heap->footprint, heap->footprint - bytes);
+	spin_unlock_irqrestore(&heap->lock, flags);
+}
+
+static void drain_local(struct ka_heap *heap)
+{
+	ka_cache_drain_local(heap);
+	ka_bins_for_each(heap, ka_recycler_drain, NULL);
+}
+
+static void drain_everywhere(struct ka_heap *heap)
+{
+	ka_cpus_drain(heap);
+	ka_bins_for_each(heap, ka_recycler_drain, NULL);
+}
+
+/* Give up cached memory, the nearest first, before failing or passing the limit. */
+void *ka_alloc_within_limit(struct ka_heap *heap, const struct ka_request *req)
+{
+	struct ka_request quiet = *req;
+	void *obj;
+
+	if (req->size > heap->limit)
+		return ka_try_alloc(heap, req);
+
+	quiet.gfp = (req->gfp | __GFP_NOWARN) & ~__GFP_NOFAIL;
+	obj = ka_try_alloc(heap, &quiet);
+	if (obj)
+		return obj;
+	drain_local(heap);
+	if (ka_may_wait(req->gfp)) {
+		obj = ka_try_alloc(heap, &quiet);
+		if (obj)
+			return obj;
+		drain_everywhere(heap);
+	}
+	return ka_try_alloc(heap, req);
+}
+
+void ka_heap_trim(struct ka_heap *heap)
+{
+	might_sleep();
+	drain_everywhere(heap);
+	ka_system_trim();
+}
+KA_EXPORT(ka_heap_trim);

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* A heap's life, from create to destroy. */
+#include "internal.h"
+
+struct ka_heap __ka_default_heap;
+KA_EXPORT(__ka_default_heap);
+
+bool ka_force_system __ro_after_init;
+
+static enum ka_backend pick_backend(enum ka_backend asked)
+{
+	if (ka_force_system)
+		return KA_BACKEND_SYSTEM;
+	if (asked != KA_BACKEND_DEFAULT)
+		return asked;
+	return IS_ENABLED(CONFIG_KARENA_DEFAULT_SYSTEM) ? KA_BACKEND_SYSTEM : KA_BACKEND_BINNED;
+}
+
+/* Top bits of 10, so that no tag is a small number or a kernel address. */
+static unsigned long make_key(void)
+{
+	return (unsigned long)ka_random() >> 2 | 1UL << (BITS_PER_LONG - 1);
+}
+
+static int heap_init(struct ka_heap *heap, const char *name, const struct ka_heap_opts *opts)
+{
+	const size_t table = ka_nodes() * KA_CLASSES * sizeof(*heap->bins);
+	int err;
+
+	*heap = (struct ka_heap){
+		.key = make_key(),
+		.backend = pick_backend(opts->backend),
+		.limit = opts->limit,
+	};
+	memcpy(heap->name, name, strlen(name));
+	spin_lock_init(&heap->lock);
+	heap->bins = ka_meta_alloc(table, NUMA_NO_NODE, GFP_KERNEL);
+	if (!heap->bins)
+		return -ENOMEM;
+	memset(heap->bins, 0, table);
+
+	mutex_lock(&ka_heaps_mutex);
+	err = ka_cpus_init(heap);
+	if (!err)
+		ka_registry_add(heap);
+	mutex_unlock(&ka_heaps_mutex);
+	if (err)
+		ka_meta_free(heap->bins);
+	return err;
+}
+
+static const char *objection(const char *name, const struct ka_heap_opts *opts)
+{
+	if (!name || !*name)
+		return "it has no name";
+	if (strnlen(name, KA_NAME_MAX + 1) > KA_NAME_MAX)
+		return "its name is longer than " __stringify(KA_NAME_MAX) " bytes";
+	for (; *name; name++)
+		if ((u8)*name < ' ' || *name == 0x7f)
+			return "its name has a control character";
+	if ((unsigned int)opts->backend > KA_BACKEND_SYSTEM)
+		return "there is no such back end";
+	return NULL;
+}
+
+struct ka_heap *ka_heap_create(const char *name, const struct ka_heap_opts *opts)
+{
+	static const struct ka_heap_opts defaults;
+	const char *why = objection(name, opts ?: &defaults);
+	struct ka_heap *heap;
+
+	might_sleep();
+	if (why) {
+		pr_err("cannot create a heap: %s\n", why);
+		return NULL;
+	}
+	heap = ka_meta_alloc(sizeof(*heap), NUMA_NO_NODE, GFP_KERNEL);
+	if (heap && !heap_init(heap, name, opts ?: &defaults))
+		return heap;
+	pr_err("cannot create heap \"%s\": out of memory\n", name);
+	ka_meta_free(heap);
+	return NULL;
+}
+KA_EXPORT(ka_heap_create);
+
+const char *ka_heap_name(const struct ka_heap *heap)
+{
+	return heap->name;
+}
+KA_EXPORT(ka_heap_name);
+
+/* With no user, every CPU's cache can be drained from here. */
+static void drain_unused(struct ka_heap *heap)
+{
+	mutex_lock(&ka_heaps_mutex);
+	ka_cpus_for_each(heap, ka_cache_drain, NULL);
+	mutex_unlock(&ka_heaps_mutex);
+	ka_bins_for_each(heap, ka_recycler_drain, NULL);
+}
+
+static bool refuse_default(const struct ka_heap *heap, const char *call)
+{
+	if (heap == ka_default_heap)
+		__ka_report(KA_MISUSE_DEFAULT_HEAP, "%s: the default heap is shared", call);
+	return heap == ka_default_heap;
+}
+
+void ka_free_all(struct ka_heap *heap)
+{
+	if (refuse_default(heap, "ka_free_all"))
+		return;
+	drain_unused(heap);
+	ka_bins_for_each(heap, ka_pools_free_all, NULL);
+	ka_blocks_release(heap, ka_system_free);
+}
+KA_EXPORT(ka_free_all);
+
+static void bin_free(struct ka_bin *bin, void *unused)
+{
+	ka_pools_abandon(bin);
+	ka_meta_free(bin);
+}
+
+static size_t heap_exit(struct ka_heap *heap)
+{
+	struct ka_heap_stats left;
+
+	drain_unused(heap);
+	ka_heap_stats(heap, &left);
+	if (left.live_objects)
+		__ka_report(KA_MISUSE_LEAK, "leak: heap \"%s\" ends with %zu objects, %zu bytes",
+			    heap->name, left.live_objects, left.live_bytes);
+
+	mutex_lock(&ka_heaps_mutex);
+	ka_registry_remove(heap);
+	ka_cpus_exit(heap);
+	mutex_unlock(&ka_heaps_mutex);
+
+	ka_blocks_release(heap, ka_system_abandon);
+	ka_bins_for_each(heap, bin_free, NULL);
+	ka_meta_free(heap->bins);
+	return left.live_objects;
+}
+
+size_t ka_heap_destroy(struct ka_heap *heap)
+{
+	size_t leaked;
+
+	if (!heap || refuse_default(heap, "ka_heap_destroy"))
+		return 0;
+	leaked = heap_exit(heap);
+	ka_meta_free(heap);
+	return leaked;
+}
+KA_EXPORT(ka_heap_destroy);
+
+int ka_heaps_init(void)
+{
+	ka_classes_init();
+	return heap_init(ka_default_heap, "default", &(struct ka_heap_opts){});
+}
+
+/* Every user is gone, so a heap that is still here was forgotten. */
+void ka_heaps_exit(void)
+{
+	heap_exit(ka_default_heap);
+	while (!list_empty(&ka_heaps)) {
+		struct ka_heap *heap = list_first_entry(&ka_heaps, struct ka_heap, link);
+
+		__ka_report(KA_MISUSE_LEAK, "leak: heap \"%s\" was never destroyed", heap->name);
+		ka_heap_destroy(heap);
+	}
+	ka_system_trim();
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* Everything that differs between the kernels that karena supports. */
+#ifndef KA_KERNEL_COMPAT_H
+#define KA_KERNEL_COMPAT_H
+
+#include <linux/export.h>
+#include <linux/mmzone.h>
+#include <linux/version.h>
+#include <linux/workqueue.h>
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
+#define KA_EXPORT(symbol)	EXPORT_SYMBOL_NS_GPL(symbol, "KARENA")
+#else
+#define KA_EXPORT(symbol)	EXPORT_SYMBOL_NS_GPL(symbol, KARENA)
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
+#define WQ_PERCPU		0
+#endif
+
+#ifndef MAX_PAGE_ORDER
+#define MAX_PAGE_ORDER		ilog2(MAX_ORDER_NR_PAGES)
+#endif
+
+#endif

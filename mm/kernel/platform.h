@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* The kernel's side of ../platform.h. */
+#ifndef KA_KERNEL_PLATFORM_H
+#define KA_KERNEL_PLATFORM_H
+
+#undef pr_fmt
+#define pr_fmt(fmt) "karena: " fmt
+
+#include <linux/bitops.h>
+#include <linux/list.h>
+#include <linux/log2.h>
+#include <linux/minmax.h>
+#include <linux/mutex.h>
+#include <linux/nodemask.h>
+#include <linux/sched.h>
+#include <linux/spinlock.h>
+#include <linux/stringify.h>
+
+#include <karena/heap.h>
+
+#include "compat.h"
+
+/* The addresses that have a struct page, and the first one's. */
+struct ka_direct_map {
+	unsigned long base, len;
+	struct page *pages;
+};
+
+extern struct ka_direct_map ka_direct_map;
+
+static __always_inline bool ka_tag_of(const void *ptr, unsigned long *tag)
+{
+	const bool linear = IS_ENABLED(CONFIG_SPARSEMEM_VMEMMAP) || IS_ENABLED(CONFIG_FLATMEM);
+	const unsigned long offset = (unsigned long)ptr - ka_direct_map.base;
+	struct page *page;
+
+	if (unlikely(offset >= data_race(ka_direct_map.len)))
+		return false;
+	page = linear ? ka_direct_map.pages + (offset >> PAGE_SHIFT) : virt_to_page(ptr);
+	*tag = data_race(page_private(compound_head(page)));
+	return true;
+}
+
+static __always_inline unsigned long ka_peek(const unsigned long *obj)
+{
+	return KA_SANITIZED ? READ_ONCE_NOCHECK(*obj) : *obj;
+}
+
+#define ka_want_init_on_free()	want_init_on_free()
+#define ka_nodes()		nr_node_ids
+#define ka_cache_unlock(flags)	local_irq_restore(flags)
+
+static inline bool ka_may_wait(gfp_t gfp)
+{
+	return gfpflags_allow_blocking(gfp) && (current_gfp_context(gfp) & __GFP_FS) &&
+	       !(current->flags & PF_MEMALLOC);
+}
+
+static inline const void *ka_task(void)
+{
+	return in_task() ? current : NULL;
+}
+
+/* What of a caller's flags applies to memory that others will share. */
+static inline gfp_t ka_shared_gfp(gfp_t gfp)
+{
+	return gfp & (__GFP_RECLAIM | __GFP_IO | __GFP_FS | __GFP_HIGH | __GFP_NORETRY |
+		      __GFP_RETRY_MAYFAIL | __GFP_NOLOCKDEP);
+}
+
+void ka_direct_map_init(void);
+int __must_check ka_hotplug_init(void);
+void ka_hotplug_exit(void);
+
+#endif

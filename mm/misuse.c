@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Reports of misuse, and the traps that catch them. */
+#include "internal.h"
+
+static DEFINE_SPINLOCK(traps_lock);
+static struct ka_trap *traps;	/* the newest first */
+
+void ka_trap_begin(struct ka_trap *trap)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&traps_lock, flags);
+	*trap = (struct ka_trap){ .task = ka_task(), .next = traps };
+	traps = trap;
+	spin_unlock_irqrestore(&traps_lock, flags);
+}
+KA_EXPORT(ka_trap_begin);
+
+enum ka_misuse ka_trap_end(struct ka_trap *trap)
+{
+	struct ka_trap **link = &traps;
+	unsigned long flags;
+
+	spin_lock_irqsave(&traps_lock, flags);
+	while (*link && *link != trap)
+		link = &(*link)->next;
+	if (*link)
+		*link = trap->next;
+	spin_unlock_irqrestore(&traps_lock, flags);
+	return trap->kind;
+}
+KA_EXPORT(ka_trap_end);
+
+static struct ka_trap *own_trap(void)
+{
+	const void *task = ka_task();
+	struct ka_trap *trap;
+	unsigned long flags;
+
+	spin_lock_irqsave(&traps_lock, flags);
+	trap = traps;
+	while (trap && trap->task != task)
+		trap = trap->next;
+	spin_unlock_irqrestore(&traps_lock, flags);
+	return trap;
+}
+
+void __ka_report(enum ka_misuse kind, const char *fmt, ...)
+{
+	struct ka_trap *trap = own_trap();
+	char message[KA_MESSAGE_MAX];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(trap ? trap->message : message, KA_MESSAGE_MAX, fmt, args);
+	va_end(args);
+
+	if (trap) {
+		trap->count++;
+		trap->kind = kind;
+	} else if (kind == KA_MISUSE_LEAK) {
+		pr_err("%s\n", message);
+	} else {
+		ka_complain(message);
+	}
+}
+KA_EXPORT(__ka_report);

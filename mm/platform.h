@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * All that the allocator asks of the system beneath it. kernel/ and user/ each
+ * implement this; their own platform.h holds the types and the inline parts:
+ *
+ * ka_tag_of(ptr, &tag)		the word kept for the page(s) that @ptr is in;
+ *				false, without looking, for other addresses
+ * ka_peek(obj)			an object's first word, poisoned or not
+ * ka_want_init_on_free()
+ * ka_nodes()			one more than the highest node
+ * ka_may_wait(gfp)		may this caller wait for other CPUs?
+ * ka_task()			who is calling, or NULL in an interrupt
+ * KA_EXPORT(symbol)
+ */
+#ifndef KA_PLATFORM_H
+#define KA_PLATFORM_H
+
+#ifdef __KERNEL__
+#include "kernel/platform.h"
+#else
+#include "user/platform.h"
+#endif
+
+#include <karena/misuse.h>
+
+#include "tree.h"
+
+u64 ka_random(void);
+void ka_complain(const char *message);
+
+/* The allocator's own records. A power of two in size is aligned to its size. */
+void *__must_check ka_meta_alloc(size_t size, int node, gfp_t gfp);
+void ka_meta_free(const void *ptr);
+
+/* Pages for pools, aligned to their size. They are freed with a tag of 0. */
+void *__must_check ka_pages_alloc(unsigned int order, int node, gfp_t gfp);
+void ka_pages_tag(void *pages, unsigned int order, unsigned long tag);
+void ka_pages_free(void *pages, unsigned int order);
+
+/* Finish giving back what has been freed. May sleep. */
+void ka_system_trim(void);
+
+/* Called only if KA_SANITIZED. __ka_expose() is the third of them. */
+void ka_poison(void *ptr, size_t room);
+size_t ka_exposed_size(const void *obj, size_t room);
+
+struct ka_request {
+	size_t size;
+	size_t align;	/* on top of the usual rule */
+	int node;
+	gfp_t gfp;
+};
+
+enum ka_source {
+	KA_FROM_PAGES,		/* whole pages, else as KA_FROM_ANYWHERE */
+	KA_FROM_ANYWHERE,	/* kvmalloc() */
+	KA_FROM_SLAB,		/* kmalloc() */
+};
+
+/* A recorded block. The platform fills in @extent's start and size. */
+struct ka_block {
+	struct ka_extent extent;
+	size_t charge;
+};
+
+struct ka_block *__must_check ka_system_alloc(const struct ka_request *req, enum ka_source source);
+void ka_system_free(struct ka_block *block);
+/* Free the record, and leave its memory allocated for good. */
+void ka_system_abandon(struct ka_block *block);
+
+/* Give a heap its caches, and take away ones that have been drained. */
+int __must_check ka_cpus_init(struct ka_heap *heap);
+void ka_cpus_exit(struct ka_heap *heap);
+
+typedef void ka_cache_fn(struct ka_heap *heap, struct ka_cache *cache, void *arg);
+
+/* Call @fn for each cache of @heap, wherever it is and whoever is using it. */
+void ka_cpus_for_each(struct ka_heap *heap, ka_cache_fn *fn, void *arg);
+/* Have every CPU drain its own. May sleep. */
+void ka_cpus_drain(struct ka_heap *heap);
+
+/*
+ * This CPU's cache for the context that is @above levels over the caller's, or
+ * NULL if there is none. ka_cache_unlock(flags) follows either way.
+ */
+struct ka_cache *ka_cache_lock(struct ka_heap *heap, unsigned int above, unsigned long *flags);
+
+#endif

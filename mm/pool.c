@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Pools: pages cut into objects of one class, counted from the end.
+ *
+ * A pool's record, with its bit per free slot, lives outside the pages. The
+ * pool belongs to the bin of the node that it was asked for, and goes back to
+ * the page allocator as soon as its last object returns.
+ */
+#include "internal.h"
+
+struct ka_pool {
+	struct ka_extent extent;
+	u16 nr_free, nr_slots;
+	struct list_head link;	/* in bin->with_room[], if any slot is free */
+	unsigned long free[];
+};
+
+static struct ka_pool *pool_of(struct ka_extent *extent)
+{
+	return container_of(extent, struct ka_pool, extent);
+}
+
+static unsigned int pool_order(const struct ka_pool *pool)
+{
+	return __fls(pool->extent.size) - PAGE_SHIFT;
+}
+
+/* Pools are ranked by free slots: 1 to 3, 4 to 15, 16 to 63, and more. */
+static unsigned int rank_of(unsigned int nr_free)
+{
+	return min_t(unsigned int, __fls(nr_free) / 2, KA_RANKS - 1);
+}
+
+static void pool_set_free(struct ka_bin *bin, struct ka_pool *pool, unsigned int nr_free)
+{
+	unsigned int was = pool->nr_free;
+
+	pool->nr_free = nr_free;
+	if (was && nr_free && rank_of(was) == rank_of(nr_free))
+		return;
+	if (was)
+		list_del(&pool->link);
+	if (nr_free)
+		list_add(&pool->link, &bin->with_room[rank_of(nr_free)]);
+}
+
+/* Slots that were never handed out are marked too, so that freeing one is caught. */
+static void pool_format(const struct ka_bin *bin, struct ka_pool *pool)
+{
+	const unsigned int cls = bin->cls, order = pool_order(pool), nr = pool->nr_slots;
+	const unsigned long tag = ka_node_tag(bin->heap, bin->node) ^ ka_shape(cls, order);
+	const size_t size = ka_class_size(cls);
+	void *end = pool->extent.start + pool->extent.size;
+
+	if (KA_SANITIZED)
+		ka_poison(pool->extent.start, pool->extent.size);
+	for (void *obj = end - nr * size; obj != end; obj += size)
+		ka_take_in(obj, cls, tag);
+	for (unsigned int i = 0; i < nr / BITS_PER_LONG; i++)
+		pool->free[i] = ~0UL;
+	if (nr % BITS_PER_LONG)
+		pool->free[nr / BITS_PER_LONG] = (1UL << nr % BITS_PER_LONG) - 1;
+	ka_pages_tag(pool->extent.start, order, tag);
+}
+
+static struct ka_pool *pool_create_order(struct ka_bin *bin, unsigned int order, gfp_t gfp)
+{
+	const u32 bytes = PAGE_SIZE << order;
+	const unsigned int nr = bytes / (u32)ka_class_size(bin->cls);
+	struct ka_pool *pool;
+	void *pages;
+
+	if (!ka_charge(bin->heap, bytes, gfp))
+		return NULL;
+	pages = ka_pages_alloc(order, bin->node, gfp);
+	if (!pages)
+		goto uncharge;
+	pool = ka_meta_alloc(sizeof(*pool) + BITS_TO_LONGS(nr) * sizeof(long), bin->node, gfp);
+	if (!pool)
+		goto free_pages;
+	pool->extent.start = pages;
+	pool->extent.size = bytes;
+	pool->nr_slots = nr;
+	pool->nr_free = 0;
+	pool_format(bin, pool);
+	return pool;
+
+free_pages:
+	ka_pages_free(pages, order);
+uncharge:
+	ka_uncharge(bin->heap, bytes);
+	return NULL;
+}
+
+/*
+ * A bin's first pools are small, so that a lightly used class costs little. So
+ * are all pools near the limit, where one class must not take what is left.
+ */
+static unsigned int preferred_order(const struct ka_bin *bin, size_t nr_pools)
+{
+	const struct ka_class *info = &ka_class_info[bin->cls];
+	unsigned int order = min_t(size_t, info->min_order + nr_pools, info->max_order);
+	const struct ka_heap *heap = bin->heap;
+
+	while (heap->limit && order > info->min_order &&
+	       READ_ONCE(heap->footprint) + (16 * PAGE_SIZE << order) > heap->limit)
+		order--;
+	return order;
+}
+
+static struct ka_pool *pool_create(struct ka_bin *bin, size_t nr_pools, gfp_t gfp)
+{
+	const unsigned int smallest = ka_class_info[bin->cls].min_order;
+	const unsigned int order = preferred_order(bin, nr_pools);
+	struct ka_pool *pool = NULL;
+
+	gfp &= ~__GFP_NOFAIL;
+	if (order > smallest)
+		pool = pool_create_order(bin, order, gfp & ~(__GFP_RECLAIM | __GFP_HIGH));
+	return pool ?: pool_create_order(bin, smallest, gfp);
+}
+
+static void pool_destroy(struct ka_heap *heap, struct ka_pool *pool)
+{
+	const struct ka_extent *extent = &pool->extent;
+
+	if (KA_SANITIZED)
+		__ka_expose(extent->start, extent->size, extent->size);
+	ka_pages_tag(extent->start, pool_order(pool), 0);
+	ka_pages_free(extent->start, pool_order(pool));
+	ka_uncharge(heap, extent->size);
+	ka_meta_free(pool);
+}
+
+/* Add a pool's objects to the @have in @objs, up to @want, each at a random place. */
+static size_t pool_take(struct ka_bin *bin, struct ka_pool *pool, void **objs,
+			size_t have, size_t want)
+{
+	const size_t size = ka_class_size(bin->cls);
+	const size_t n = min_t(size_t, want - have, pool->nr_free), goal = have + n;
+	unsigned long first = (unsigned long)pool->extent.start + pool->extent.size - size;
+	u64 shuffle = bin->shuffle;
+
+	for (unsigned long *word = pool->free; have < goal; word++) {
+		unsigned long bits = *word;
+
+		while (bits) {
+			size_t place;
+
+			shuffle *= 0xd1342543de82ef95ULL;
+			place = (shuffle >> 32) * (have + 1) >> 32;
+			objs[have] = objs[place];
+			objs[place] = (void *)(first - __ffs(bits) * size);
+			bits &= bits - 1;
+			if (++have == goal)
+				break;
+		}
+		*word = bits;
+		first -= BITS_PER_LONG * size;
+	}
+	bin->shuffle = shuffle;
+	bin->taken += n;
+	pool_set_free(bin, pool, pool->nr_free - n);
+	return goal;
+}
+
+static unsigned int take_from_fullest(struct ka_bin *bin, void **objs, unsigned int want)
+{
+	unsigned int have = 0, rank = 0;
+
+	while (have < want && rank < KA_RANKS) {
+		struct list_head *list = &bin->with_room[rank];
+
+		if (list_empty(list))
+			rank++;
+		else
+			have = pool_take(bin, list_first_entry(list, struct ka_pool, link),
+					 objs, have, want);
+	}
+	return have;
+}
+
+/* Take up to @n objects. A pool is made only if that would otherwise be none. */
+unsigned int ka_pools_take(struct ka_bin *bin, void **objs, unsigned int n, gfp_t gfp)
+{
+	struct ka_pool *pool;
+	unsigned long flags;
+	unsigned int have;
+	size_t nr_pools;
+
+	spin_lock_irqsave(&bin->lock, flags);
+	have = take_from_fullest(bin, objs, n);
+	nr_pools = bin->nr_pools;
+	spin_unlock_irqrestore(&bin->lock, flags);
+	if (have)
+		return have;
+
+	pool = pool_create(bin, nr_pools, gfp);
+	if (!pool)
+		return 0;
+
+	spin_lock_irqsave(&bin->lock, flags);
+	ka_tree_insert(&bin->pools, &pool->extent);
+	bin->nr_pools++;
+	pool_set_free(bin, pool, pool->nr_slots);
+	have = pool_take(bin, pool, objs, 0, n);
+	spin_unlock_irqrestore(&bin->lock, flags);
+	return have;
+}
+
+/* Put back objects for as long as they are this pool's, and not already in it. */
+static void *const *pool_put(struct ka_bin *bin, struct ka_pool *pool,
+			     void *const *objs, void *const *end)
+{
+	const u64 reciprocal = -ka_shapes[ka_shape(bin->cls, pool_order(pool))].minus_reciprocal;
+	const size_t bytes = pool->extent.size;
+	const unsigned long last = (unsigned long)pool->extent.start + bytes - 1;
+	void *const *at = objs;
+
+	do {
+		size_t distance = last - (unsigned long)*at;
+		size_t slot = distance * reciprocal >> 32;
+		unsigned long was, now;
+
+		if (distance >= bytes)
+			break;
+		was = pool->free[slot / BITS_PER_LONG];
+		now = was | 1UL << slot % BITS_PER_LONG;
+		if (unlikely(now == was))
+			break;
+		pool->free[slot / BITS_PER_LONG] = now;
+	} while (++at != end);
+
+	bin->taken -= at - objs;
+	pool_set_free(bin, pool, pool->nr_free + (at - objs));
+	return at;
+}
+
+void ka_pools_put(struct ka_bin *bin, void *const *objs, unsigned int n)
+{
+	void *const *const end = objs + n;
+	struct ka_extent *emptied = NULL;
+	const void *twice = NULL;
+	unsigned long flags;
+
+	spin_lock_irqsave(&bin->lock, flags);
+	while (objs != end) {
+		struct ka_extent *extent = ka_tree_find(&bin->pools, *objs);
+		void *const *next = extent ? pool_put(bin, pool_of(extent), objs, end) : objs;
+
+		if (unlikely(next == objs)) {
+			twice = *next++;
+		} else if (pool_of(extent)->nr_free == pool_of(extent)->nr_slots) {
+			pool_set_free(bin, pool_of(extent), 0);
+			ka_tree_remove(&bin->pools, extent);
+			bin->nr_pools--;
+			extent->child[0] = emptied;
+			emptied = extent;
+		}
+		objs = next;
+	}
+	spin_unlock_irqrestore(&bin->lock, flags);
+
+	while (emptied) {
+		struct ka_pool *pool = pool_of(emptied);
+
+		emptied = emptied->child[0];
+		pool_destroy(bin->heap, pool);
+	}
+	if (twice)
+		__ka_report(KA_MISUSE_DOUBLE_FREE, "heap \"%s\": %p was freed twice some time ago",
+			    bin->heap->name, twice);
+}
+
+/* Take out any pool, live objects and all. */
+static struct ka_pool *pool_evict(struct ka_bin *bin)
+{
+	struct ka_pool *pool = NULL;
+	struct ka_extent *extent;
+	unsigned long flags;
+
+	cond_resched();
+	spin_lock_irqsave(&bin->lock, flags);
+	extent = ka_tree_pop(&bin->pools);
+	if (extent) {
+		pool = pool_of(extent);
+		bin->nr_pools--;
+		bin->taken -= pool->nr_slots - pool->nr_free;
+		pool_set_free(bin, pool, 0);
+	}
+	spin_unlock_irqrestore(&bin->lock, flags);
+	return pool;
+}
+
+void ka_pools_free_all(struct ka_bin *bin, void *unused)
+{
+	struct ka_pool *pool;
+
+	while ((pool = pool_evict(bin)))
+		pool_destroy(bin->heap, pool);
+}
+
+/* Somebody may still use a leaked object, so its pages stay allocated. */
+void ka_pools_abandon(struct ka_bin *bin)
+{
+	struct ka_pool *pool;
+
+	while ((pool = pool_evict(bin))) {
+		ka_pages_tag(pool->extent.start, pool_order(pool), 0);
+		ka_meta_free(pool);
+	}
+}

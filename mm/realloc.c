@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Resizing and duplicating objects. */
+#include "internal.h"
+
+/*
+ * A large block that grows gets a quarter more, as a class would give it, so
+ * that growing by small steps does not copy it once per page.
+ */
+static bool has_headroom(size_t size)
+{
+	return !KA_SANITIZED && size > KA_MAX_POOLED;
+}
+
+static bool fits_in_place(struct ka_heap *heap, const struct ka_object *obj, size_t size)
+{
+	if (obj->bin)
+		return ka_size_has_class(size) && ka_class_of(size) == obj->bin->cls;
+	if (has_headroom(size) && size <= obj->size && size >= obj->size - obj->size / 4)
+		return true;
+	return ka_quantize(heap, size) == obj->size;
+}
+
+static void resize_in_place(const struct ka_object *obj, size_t size, gfp_t gfp)
+{
+	if (size < obj->size && (ka_want_init_on_alloc(gfp) || ka_want_init_on_free()))
+		memset(obj->ptr + size, 0, obj->size - size);
+	if (KA_SANITIZED && obj->bin)
+		__ka_expose(obj->ptr, size, ka_class_size(obj->bin->cls));
+}
+
+static void *alloc_successor(struct ka_heap *heap, size_t was, size_t size, gfp_t gfp)
+{
+	const size_t roomy = was + was / 4;
+	void *obj = NULL;
+
+	if (has_headroom(size) && size > was && size < roomy && roomy <= KA_MAX_SIZE)
+		obj = ka_try_alloc(heap, &(struct ka_request){
+			roomy, 1, NUMA_NO_NODE, (gfp | __GFP_NOWARN) & ~__GFP_NOFAIL
+		});
+	return obj ?: ka_alloc(heap, size, gfp);
+}
+
+void *ka_realloc(struct ka_heap *heap, void *ptr, size_t size, gfp_t gfp)
+{
+	struct ka_object obj;
+	void *moved;
+
+	if (ZERO_OR_NULL_PTR(ptr))
+		return ka_alloc(heap, size, gfp);
+	ka_might_alloc(gfp);
+	if (!ka_identify(heap, ptr, "ka_realloc", &obj))
+		return NULL;
+	if (fits_in_place(heap, &obj, size)) {
+		resize_in_place(&obj, size, gfp);
+		return ptr;
+	}
+	moved = alloc_successor(heap, obj.size, size, gfp);
+	if (!moved)
+		return NULL;
+	if (size)
+		memcpy(moved, ptr, min(size, obj.size));
+	ka_free(heap, ptr);
+	return moved;
+}
+KA_EXPORT(ka_realloc);
+
+void *ka_memdup(struct ka_heap *heap, const void *src, size_t size, gfp_t gfp)
+{
+	void *copy = ka_alloc(heap, size, gfp);
+
+	return ZERO_OR_NULL_PTR(copy) ? copy : memcpy(copy, src, size);
+}
+KA_EXPORT(ka_memdup);
+
+char *ka_strndup(struct ka_heap *heap, const char *str, size_t max, gfp_t gfp)
+{
+	size_t len;
+	char *copy;
+
+	if (!str)
+		return NULL;
+	len = strnlen(str, max);
+	copy = ka_alloc(heap, len + 1, gfp);
+	if (!copy)
+		return NULL;
+	copy[len] = '\0';
+	return memcpy(copy, str, len);
+}
+KA_EXPORT(ka_strndup);
+
+char *ka_strdup(struct ka_heap *heap, const char *str, gfp_t gfp)
+{
+	return str ? ka_memdup(heap, str, strlen(str) + 1, gfp) : NULL;
+}
+KA_EXPORT(ka_strdup);

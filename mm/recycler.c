@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * The recycler: a few bundles per bin, which caches trade whole. A CPU that
+ * frees brings full ones and leaves with empty ones, and a CPU that allocates
+ * does the reverse. What it has no room for goes to the pools.
+ */
+#include "internal.h"
+
+#define SLOTS	CONFIG_KARENA_RECYCLER_BUNDLES
+
+void *const ka_no_bundle[2] __aligned(KA_BUNDLE_SIZE) = { NULL, KA_BUNDLE_END };
+
+static void **bundle_create(const struct ka_bin *bin, gfp_t gfp)
+{
+	void **words = ka_meta_alloc(KA_BUNDLE_SIZE, bin->node, gfp);
+
+	if (!words)
+		return KA_NO_BUNDLE;
+	memset(words, 0, KA_BUNDLE_SIZE);
+	words[1 + ka_class_info[bin->cls].bundle] = KA_BUNDLE_END;
+	return words + 1;
+}
+
+static void **bundle_drain(struct ka_bin *bin, void **top)
+{
+	void **bottom = ka_bundle_bottom(top);
+
+	if (top != bottom)
+		ka_pools_put(bin, bottom, top - bottom);
+	return bottom;
+}
+
+void ka_bundle_release(struct ka_bin *bin, void **top)
+{
+	if (top != KA_NO_BUNDLE)
+		ka_meta_free(bundle_drain(bin, top) - 1);
+}
+
+static void **pop_full(struct ka_bin *bin)
+{
+	return bin->nr_full ? bin->bundles[--bin->nr_full] : KA_NO_BUNDLE;
+}
+
+static void **pop_empty(struct ka_bin *bin)
+{
+	return bin->nr_empty ? bin->bundles[SLOTS - bin->nr_empty--] : KA_NO_BUNDLE;
+}
+
+/* Trade an empty bundle, or none, for one with objects if any are to be had. */
+void **ka_recycler_get(struct ka_bin *bin, void **empty, gfp_t gfp)
+{
+	unsigned long flags;
+	void **top;
+
+	spin_lock_irqsave(&bin->lock, flags);
+	top = pop_full(bin);
+	if (top == KA_NO_BUNDLE)
+		top = empty != KA_NO_BUNDLE ? empty : pop_empty(bin);
+	else if (empty != KA_NO_BUNDLE)
+		bin->bundles[SLOTS - ++bin->nr_empty] = empty;
+	spin_unlock_irqrestore(&bin->lock, flags);
+
+	if (top == KA_NO_BUNDLE)
+		top = bundle_create(bin, gfp);
+	if (top != KA_NO_BUNDLE && ka_bundle_empty(top))
+		top += ka_pools_take(bin, top, ka_class_info[bin->cls].bundle, gfp);
+	return top;
+}
+
+/* Trade a full bundle, or none, for an empty one if any is to be had. */
+void **ka_recycler_put(struct ka_bin *bin, void **full)
+{
+	unsigned long flags;
+	void **top;
+
+	spin_lock_irqsave(&bin->lock, flags);
+	top = pop_empty(bin);
+	if (full != KA_NO_BUNDLE && bin->nr_full < SLOTS) {
+		bin->bundles[bin->nr_full++] = full;
+		full = KA_NO_BUNDLE;
+	}
+	spin_unlock_irqrestore(&bin->lock, flags);
+
+	if (full != KA_NO_BUNDLE)
+		return bundle_drain(bin, full);
+	/* A free may hold any lock, so it must not even wake kswapd. */
+	return top != KA_NO_BUNDLE ? top : bundle_create(bin, __GFP_NOWARN);
+}
+
+void ka_recycler_drain(struct ka_bin *bin, void *unused)
+{
+	for (unsigned int i = 0; i < SLOTS; i++) {
+		unsigned long flags;
+		void **top;
+
+		spin_lock_irqsave(&bin->lock, flags);
+		top = bin->nr_full ? pop_full(bin) : pop_empty(bin);
+		spin_unlock_irqrestore(&bin->lock, flags);
+		if (top == KA_NO_BUNDLE)
+			break;
+		ka_bundle_release(bin, top);
+	}
+}

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* The list of all heaps. It changes under both locks, so either one can walk it. */
+#include "internal.h"
+
+DEFINE_MUTEX(ka_heaps_mutex);
+static DEFINE_SPINLOCK(ka_heaps_lock);
+LIST_HEAD(ka_heaps);
+
+void ka_registry_add(struct ka_heap *heap)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&ka_heaps_lock, flags);
+	list_add_tail(&heap->link, &ka_heaps);
+	spin_unlock_irqrestore(&ka_heaps_lock, flags);
+}
+
+void ka_registry_remove(struct ka_heap *heap)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&ka_heaps_lock, flags);
+	list_del(&heap->link);
+	spin_unlock_irqrestore(&ka_heaps_lock, flags);
+}
+
+/* Name the heap, other than @not, that @ptr came from. */
+bool ka_registry_owner(const struct ka_heap *not, const void *ptr, char name[KA_NAME_MAX + 1])
+{
+	unsigned long flags, tag;
+	struct ka_heap *heap;
+	bool found = false;
+
+	spin_lock_irqsave(&ka_heaps_lock, flags);
+	list_for_each_entry(heap, &ka_heaps, link) {
+		found = heap != not && (ka_in_pool(heap, ptr, &tag) || ka_block_size(heap, ptr));
+		if (found) {
+			memcpy(name, heap->name, sizeof(heap->name));
+			break;
+		}
+	}
+	spin_unlock_irqrestore(&ka_heaps_lock, flags);
+	return found;
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+#ifndef KA_TREE_H
+#define KA_TREE_H
+
+#include <karena/types.h>
+
+#define KA_TREE_BITS	2
+#define KA_TREE_WAYS	(1 << KA_TREE_BITS)
+
+/* A range of addresses, and its place in a tree. */
+struct ka_extent {
+	void *start;
+	size_t size;
+	struct ka_extent *child[KA_TREE_WAYS];
+};
+
+/* Extents are found by any address that has their start's bits above @shift. */
+struct ka_tree {
+	struct ka_extent *root;
+	unsigned int shift;
+};
+
+static inline bool ka_extent_holds(const struct ka_extent *extent, const void *ptr)
+{
+	return (unsigned long)ptr - (unsigned long)extent->start < extent->size;
+}
+
+static inline u32 ka_tree_path(const struct ka_tree *tree, const void *ptr)
+{
+	return (u64)((unsigned long)ptr >> tree->shift) * 0x9e3779b97f4a7c15ULL >> 32;
+}
+
+/* Rotating, so that extents with one path can go on down it for ever. */
+static inline unsigned int ka_tree_turn(u32 *path)
+{
+	*path = *path << KA_TREE_BITS | *path >> (32 - KA_TREE_BITS);
+	return *path % KA_TREE_WAYS;
+}
+
+static inline struct ka_extent *ka_tree_find(const struct ka_tree *tree, const void *ptr)
+{
+	struct ka_extent *extent = tree->root;
+	u32 path = ka_tree_path(tree, ptr);
+
+	while (extent && !ka_extent_holds(extent, ptr))
+		extent = extent->child[ka_tree_turn(&path)];
+	return extent;
+}
+
+void ka_tree_insert(struct ka_tree *tree, struct ka_extent *extent);
+void ka_tree_remove(struct ka_tree *tree, struct ka_extent *extent);
+struct ka_extent *ka_tree_pop(struct ka_tree *tree);
+struct ka_extent *ka_tree_search(const struct ka_tree *tree, const void *ptr);
+
+#endif

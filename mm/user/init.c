@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Starting libkarena, and the small things that the C library supplies. */
+#include "../internal.h"
+
+#include <stdlib.h>
+#include <sys/random.h>
+
+static void die(const char *what)
+{
+	pr_err("%s\n", what);
+	abort();
+}
+
+u64 ka_random(void)
+{
+	u64 value;
+
+	if (getentropy(&value, sizeof(value)))
+		die("getentropy() failed");
+	return value;
+}
+
+void ka_complain(const char *message)
+{
+	die(message);
+}
+
+static bool environment_says(const char *name)
+{
+	const char *value = secure_getenv(name);
+
+	if (!value || !*value || !strcmp(value, "0"))
+		return false;
+	if (!strcmp(value, "1"))
+		return true;
+	pr_err("%s must be 0 or 1, not \"%s\"\n", name, value);
+	exit(EXIT_FAILURE);
+}
+
+/* Before the program's own constructors. */
+__attribute__((__constructor__(101))) static void karena_init(void)
+{
+	ka_force_system = environment_says("KARENA_FORCE_SYSTEM");
+	ka_region_init();
+	ka_threads_init();
+	if (ka_heaps_init())
+		die("no memory for the default heap");
+}

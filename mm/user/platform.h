@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* Userspace's side of ../platform.h. A thread stands for a CPU, and there is one node. */
+#ifndef KA_USER_PLATFORM_H
+#define KA_USER_PLATFORM_H
+
+#define pr_fmt(fmt) "karena: " fmt
+
+#pragma GCC visibility push(default)
+#include <karena/heap.h>
+#include <karena/misuse.h>
+#include <karena/user/basics.h>
+#pragma GCC visibility pop
+
+/* karena's own unit, whatever the host's. */
+#define PAGE_SHIFT		12
+#define PAGE_SIZE		(1UL << PAGE_SHIFT)
+
+#define KA_EXPORT(symbol)	extern __typeof__(symbol) symbol
+#define IS_ENABLED(option)	(__stringify(option)[0] == '1')
+#define __ro_after_init
+
+/* The addresses that pools are cut from, and a tag for each page. */
+struct ka_region {
+	unsigned long base, len;
+	unsigned long *tags;
+};
+
+extern struct ka_region ka_region __attribute__((__visibility__("hidden")));
+
+static __always_inline bool ka_tag_of(const void *ptr, unsigned long *tag)
+{
+	const unsigned long offset = (unsigned long)ptr - ka_region.base;
+
+	if (unlikely(offset >= ka_region.len))
+		return false;
+	*tag = READ_ONCE(ka_region.tags[offset >> PAGE_SHIFT]);
+	return true;
+}
+
+__attribute__((__no_sanitize_address__)) static inline unsigned long ka_peek(const void *obj)
+{
+	return *(const unsigned long *)obj;
+}
+
+#define ka_want_init_on_free()	false
+#define ka_nodes()		1U
+#define ka_cache_unlock(flags)	((void)(flags))
+
+static inline bool ka_may_wait(gfp_t gfp)
+{
+	return gfp & __GFP_FS;
+}
+
+static inline const void *ka_task(void)
+{
+	return &__ka_caches;
+}
+
+void ka_region_init(void);
+void ka_threads_init(void);
+
+#endif

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* Timing karena beside its peers. tools/bench/report.awk reads what this prints. */
+#ifndef BENCH_H
+#define BENCH_H
+
+#include <karena/heap.h>
+
+#ifdef __KERNEL__
+#include <linux/math64.h>
+#include <linux/sched.h>
+#include <linux/timekeeping.h>
+#else
+#include <karena/user/basics.h>
+#endif
+
+/* A stopwatch that a side starts and stops around the work that counts. */
+struct bench_run {
+	u64 ns, ops;
+	const void *arg;
+};
+
+struct bench_side {
+	const char *name;
+	void (*run)(struct bench_run *run);
+};
+
+extern unsigned int bench_rounds;
+extern char *bench_only;
+
+u64 bench_now(void);
+
+static inline void bench_start(struct bench_run *run)
+{
+	run->ns -= bench_now();
+}
+
+static inline void bench_stop(struct bench_run *run, u64 ops)
+{
+	run->ns += bench_now();
+	run->ops += ops;
+}
+
+/* Make the compiler believe that @value is used, and that memory is too. */
+#define bench_use(value)	({ __asm__ __volatile__("" : : "r"(value) : "memory"); })
+
+static inline u64 bench_random(u64 *state)
+{
+	*state = *state * 6364136223846793005ULL + 1442695040888963407ULL;
+	return (*state ^ *state >> 32) * 0x9e3779b97f4a7c15ULL >> 32;
+}
+
+bool bench_wanted(const char *group);
+/* Run each of @sides in turn, round after round. karena is first, and a NULL name ends them. */
+void bench_compare(const char *group, const char *work, const struct bench_side *sides,
+		   const void *arg);
+/* End the run as failed: a peer that ran out of memory has not been timed. */
+void bench_fail(const char *why);
+
+void bench_heap(void);
+
+#endif

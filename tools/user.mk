@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0 OR MIT
+#
+# The userspace builds: libkarena, and the tests under each sanitizer.
+
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+
+karena_dir := .
+include tools/kconfig.mk
+
+user_flags := -std=gnu11 -D_GNU_SOURCE -pthread -Iinclude -Wall -Wextra -Wno-unused-parameter \
+	      -Wmissing-prototypes -fno-strict-aliasing
+lib_sources := $(wildcard mm/*.c mm/user/*.c lib/*.c)
+test_sources := $(wildcard tests/*.c tests/user/*.c)
+
+flags_plain := -fPIC -fvisibility=hidden -fno-semantic-interposition
+flags_asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+flags_tsan := -O1 -fsanitize=thread
+variants := plain asan tsan
+
+objects = $(patsubst %.c,build/user/$(1)/%.o,$(2))
+
+# Objects are rebuilt when the command that makes them changes.
+build/user/command: FORCE
+	@mkdir -p $(@D)
+	@echo '$(CC) $(CFLAGS) $(user_flags) $(karena_config)' >$@.new
+	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
+
+define variant
+build/user/$(1)/%.o: %.c build/user/command
+	@mkdir -p $$(@D)
+	@$$(CC) $$(CPPFLAGS) $$(CFLAGS) $$(user_flags) $$(karena_config) $$(flags_$(1)) \
+		$$(if $$(filter tests/%,$$<),-Itests/user) -MMD -MP -c $$< -o $$@
+
+build/user/$(1)/run-tests: $(call objects,$(1),$(lib_sources) $(test_sources))
+	@$$(CC) $$(CFLAGS) $$(LDFLAGS) -pthread $$(flags_$(1)) $$^ -o $$@
+endef
+$(foreach v,$(variants),$(eval $(call variant,$(v))))
+-include $(foreach v,$(variants),$(patsubst %.o,%.d,$(call objects,$(v),$(lib_sources) $(test_sources))))
+
+# One object, so that a static link always brings the constructor.
+build/libkarena.a: $(call objects,plain,$(lib_sources))
+	@$(CC) -r -nostdlib $^ -o build/user/karena.o
+	@rm -f $@ && $(AR) rcs $@ build/user/karena.o
+
+build/libkarena.so.0: $(call objects,plain,$(lib_sources))
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread \
+		-Wl,-soname,$(@F),-Bsymbolic-functions,-z,nodelete $^ -o $@
+
+.PHONY: lib install-lib test-user FORCE
+lib: build/libkarena.a build/libkarena.so.0
+
+install-lib: export root = $(DESTDIR)$(PREFIX)
+install-lib: export prefix = $(PREFIX)
+install-lib: lib
+	@tools/install-lib $(VERSION)
+
+test-user:
+	@$(MAKE) -j$$(nproc) lib $(variants:%=build/user/%/run-tests)
+	@CC='$(CC)' tests/user/all $(variants)

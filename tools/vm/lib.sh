@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-2.0 OR MIT
+# shellcheck shell=bash
+#
+# What the scripts here share: messages, the cache and the host's packages.
+
+set -euo pipefail
+shopt -s inherit_errexit
+
+vm_dir=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+cache=$(realpath -m "${KARENA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/karena}")
+top=$(realpath "$vm_dir/../..")
+export vm_dir top cache
+
+say() { printf 'karena: %s\n' "$*" >&2; }
+die() { say "$@"; exit 1; }
+
+# have THING: is this command, or <header>, on the host?
+have() {
+	case $1 in
+	\<*) echo "#include $1" | cc -E - &>/dev/null ;;
+	*) PATH=$PATH:/usr/sbin:/sbin command -v "$1" >/dev/null ;;
+	esac
+}
+
+on_debian() { grep -qsx 'ID=debian' /etc/os-release; }
+
+# need THING:PACKAGE...: install the Debian package of each missing thing.
+need() {
+	local pair things=() packages=() sudo=()
+
+	for pair; do
+		have "${pair%:*}" || things+=("${pair%:*}") packages+=("${pair##*:}")
+	done
+	((${#packages[@]})) || return 0
+	on_debian || die "please install: ${things[*]} (Debian's names: ${packages[*]})"
+	((EUID == 0)) || sudo=(sudo)
+	say "installing${sudo[*]:+ through sudo}: ${packages[*]}"
+	"${sudo[@]}" apt-get -qq update >&2 || say "some package lists are stale"
+	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get -qq install --no-install-recommends "${packages[@]}" >&2
+}
+
+# slowly WHAT LOG COMMAND...: run a long step, with a sign of life every 15 s.
+slowly() {
+	local what=$1 log=$2 start=$SECONDS
+
+	shift 2
+	say "$what"
+	"$@" 2>&1 | tee "$log" | {
+		local lines=0 shown=$SECONDS
+
+		while read -r _; do
+			((++lines, SECONDS - shown >= 15)) || continue
+			shown=$SECONDS
+			say "  $lines steps, $((SECONDS - start)) s"
+		done
+	} || {
+		tail -n 30 "$log" >&2
+		die "failed: $what (see $log)"
+	}
+}
+
+# user_path VARIABLE: its value, with a leading ~ that no shell expanded.
+user_path() { echo "${!1/#\~\//$HOME/}"; }
