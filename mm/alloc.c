@@ -4,8 +4,8 @@
 
 static bool fits_a_pool(const struct ka_heap *heap, const struct ka_request *req)
 {
-	return heap->backend == KA_BACKEND_BINNED && !(req->gfp & KA_GFP_PASS_ON) &&
-	       ka_size_has_class(ALIGN(req->size, req->align));
+	return heap->backend == KA_BACKEND_BINNED &&
+	       ka_may_be_cached(ALIGN(req->size, req->align), req->gfp);
 }
 
 void *ka_try_alloc(struct ka_heap *heap, const struct ka_request *req)
@@ -28,7 +28,6 @@ static bool is_possible(const struct ka_request *req)
 
 static void *serve(struct ka_heap *heap, const struct ka_request *req)
 {
-	unsigned long flags;
 	void *obj = NULL;
 
 	if (is_possible(req)) {
@@ -36,11 +35,8 @@ static void *serve(struct ka_heap *heap, const struct ka_request *req)
 			return ZERO_SIZE_PTR;
 		obj = heap->limit ? ka_alloc_within_limit(heap, req) : ka_try_alloc(heap, req);
 	}
-	if (unlikely(!obj)) {
-		spin_lock_irqsave(&heap->lock, flags);
-		heap->failures++;
-		spin_unlock_irqrestore(&heap->lock, flags);
-	}
+	if (unlikely(!obj))
+		atomic_long_inc(&heap->failures);
 	return obj;
 }
 
@@ -54,9 +50,8 @@ void *ka_alloc_aligned(struct ka_heap *heap, size_t size, size_t align, gfp_t gf
 {
 	void *obj;
 
-	ka_might_alloc(gfp);
-	if (is_power_of_2(align) && ka_cache_pop(heap, ALIGN(size, align), gfp, &obj))
-		return ka_hand_out(obj, size, ka_class_of(ALIGN(size, align)), gfp);
+	if (is_power_of_2(align) && ka_hit(heap, size, ALIGN(size, align), gfp, &obj))
+		return obj;
 	return serve(heap, &(struct ka_request){ size, align, NUMA_NO_NODE, gfp });
 }
 KA_EXPORT(ka_alloc_aligned);
@@ -72,7 +67,7 @@ KA_EXPORT(ka_alloc_node);
 static size_t pop_many(struct ka_heap *heap, size_t size, size_t n, void **objs, gfp_t gfp)
 {
 	const size_t cls = ka_class_of(size);
-	struct ka_cache __percpu *cache;
+	struct ka_cache __ka_local *cache;
 	size_t got = 0;
 
 	if (ka_cache_enter(heap, &cache)) {
@@ -80,7 +75,7 @@ static size_t pop_many(struct ka_heap *heap, size_t size, size_t n, void **objs,
 
 		while (got < n && !ka_bundle_empty(top))
 			objs[got++] = *--top;
-		ka_cache_write(cache->active[cls], top);
+		ka_cache_move(cache->active[cls], -got);
 	}
 	ka_cache_leave();
 	for (size_t i = 0; i < got; i++)
@@ -90,7 +85,7 @@ static size_t pop_many(struct ka_heap *heap, size_t size, size_t n, void **objs,
 
 int ka_alloc_bulk(struct ka_heap *heap, size_t size, size_t n, void **objs, gfp_t gfp)
 {
-	const bool cached = ka_size_has_class(size) && !(gfp & KA_GFP_PASS_ON);
+	const bool cached = ka_may_be_cached(size, gfp);
 	size_t got = 0;
 
 	ka_might_alloc(gfp);

@@ -18,9 +18,11 @@ struct ka_bin *ka_bin_create(struct ka_heap *heap, int node, unsigned int cls, g
 		.cls = cls,
 		.node = node,
 		.pools.shift = KA_POOL_SHIFT,
-		.shuffle = ka_random() | 1,
+		.shuffle = ka_random(),
 	};
 	spin_lock_init(&bin->lock);
+	for (size_t i = 0; i < ARRAY_SIZE(bin->recycler); i++)
+		bin->recycler[i] = KA_NO_BUNDLE;
 	for (unsigned int rank = 0; rank < KA_RANKS; rank++)
 		INIT_LIST_HEAD(&bin->with_room[rank]);
 

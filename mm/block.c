@@ -43,6 +43,7 @@ void *ka_block_alloc(struct ka_heap *heap, const struct ka_request *asked)
 		ka_uncharge(heap, charge);
 		return NULL;
 	}
+	ka_note_peak(heap);
 	block->charge = charge;
 	start = block->extent.start;
 
@@ -65,7 +66,7 @@ static void write_off(struct ka_heap *heap, const struct ka_block *block)
 {
 	heap->nr_blocks--;
 	heap->block_bytes -= block->charge;
-	WRITE_ONCE(heap->footprint, heap->footprint - block->charge);
+	ka_uncharge(heap, block->charge);
 	heap->freed[heap->nr_freed++ % KA_RECENT] = ~(unsigned long)block->extent.start;
 }
 

@@ -34,8 +34,8 @@ static void **cache_rotate(struct ka_cache *cache, unsigned int cls, void **top)
 
 static void cache_offer(struct ka_bin *bin, void **top)
 {
-	unsigned long flags;
-	struct ka_cache *cache = ka_cache_lock(bin->heap, 0, &flags);
+	struct ka_hold hold;
+	struct ka_cache *cache = ka_cache_lock(bin->heap, 0, &hold);
 
 	if (cache && cache_node(bin->heap, cache) == bin->node) {
 		void **active = cache->active[bin->cls];
@@ -43,7 +43,7 @@ static void cache_offer(struct ka_bin *bin, void **top)
 		WRITE_ONCE(cache->active[bin->cls], top);
 		top = active;
 	}
-	ka_cache_unlock(flags);
+	ka_cache_unlock(&hold);
 	ka_bundle_release(bin, top);
 }
 
@@ -81,13 +81,13 @@ static void *get_by_trade(struct ka_heap *heap, unsigned int cls, int node, void
 /* A free object from @node, which may be NUMA_NO_NODE. */
 void *ka_cache_get(struct ka_heap *heap, unsigned int cls, int node, gfp_t gfp)
 {
-	unsigned long flags;
-	struct ka_cache *cache = ka_cache_lock(heap, 0, &flags);
+	struct ka_hold hold;
+	struct ka_cache *cache = ka_cache_lock(heap, 0, &hold);
 	const int local = cache ? cache_node(heap, cache) : 0;
 	void **top, *obj;
 
 	if (!cache || (node != NUMA_NO_NODE && node != local)) {
-		ka_cache_unlock(flags);
+		ka_cache_unlock(&hold);
 		return get_uncached(heap, cls, max(node, 0), gfp);
 	}
 	top = cache->active[cls];
@@ -96,7 +96,7 @@ void *ka_cache_get(struct ka_heap *heap, unsigned int cls, int node, gfp_t gfp)
 	obj = top[-1];
 	if (obj)
 		WRITE_ONCE(cache->active[cls], top - 1);
-	ka_cache_unlock(flags);
+	ka_cache_unlock(&hold);
 	return obj ?: get_by_trade(heap, cls, local, top, gfp);
 }
 
@@ -114,12 +114,12 @@ static void put_by_trade(struct ka_bin *bin, void *obj, void **full)
 
 void ka_cache_put(struct ka_bin *bin, void *obj)
 {
-	unsigned long flags;
-	struct ka_cache *cache = ka_cache_lock(bin->heap, 0, &flags);
+	struct ka_hold hold;
+	struct ka_cache *cache = ka_cache_lock(bin->heap, 0, &hold);
 	void **top;
 
 	if (!cache || cache_node(bin->heap, cache) != bin->node) {
-		ka_cache_unlock(flags);
+		ka_cache_unlock(&hold);
 		ka_pools_put(bin, &obj, 1);
 		return;
 	}
@@ -127,13 +127,13 @@ void ka_cache_put(struct ka_bin *bin, void *obj)
 	if (ka_bundle_full(top))
 		top = cache_rotate(cache, bin->cls, KA_NO_BUNDLE);
 	if (ka_bundle_full(top)) {
-		ka_cache_unlock(flags);
+		ka_cache_unlock(&hold);
 		put_by_trade(bin, obj, top);
 		return;
 	}
 	*top = obj;
 	WRITE_ONCE(cache->active[bin->cls], top + 1);
-	ka_cache_unlock(flags);
+	ka_cache_unlock(&hold);
 }
 
 /* For a cache that nobody else can be using. */
@@ -146,12 +146,12 @@ void ka_cache_drain(struct ka_heap *heap, struct ka_cache *cache, void *unused)
 
 static bool drain_one(struct ka_heap *heap, unsigned int above, unsigned int cls)
 {
-	unsigned long flags;
-	struct ka_cache *cache = ka_cache_lock(heap, above, &flags);
+	struct ka_hold hold;
+	struct ka_cache *cache = ka_cache_lock(heap, above, &hold);
 	struct ka_bin *bin = cache ? ka_bin_find(heap, cache_node(heap, cache), cls) : NULL;
 	void **top = cache ? cache_rotate(cache, cls, KA_NO_BUNDLE) : KA_NO_BUNDLE;
 
-	ka_cache_unlock(flags);
+	ka_cache_unlock(&hold);
 	ka_bundle_release(bin, top);
 	return cache;
 }

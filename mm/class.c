@@ -11,10 +11,24 @@ KA_EXPORT(__ka_classes);
 struct ka_class ka_class_info[KA_CLASSES] __ro_after_init;
 struct ka_shape ka_shapes[KA_SHAPES] __ro_after_init;
 
-static void class_init(unsigned int cls)
+/* More than the slots of every shape, added up, for any page size. */
+static u16 shuffled[16384] __ro_after_init;
+
+/* Fill @out with the offsets of @nr slots, in random order. */
+static void shuffle(u16 *out, unsigned int nr, size_t size, u64 *state)
+{
+	for (unsigned int i = 0; i < nr; i++) {
+		unsigned int place = ka_random_below(state, i + 1);
+
+		out[i] = out[place];
+		out[place] = i * size;
+	}
+}
+
+static u16 *class_init(unsigned int cls, u16 *table, u64 *state)
 {
 	struct ka_class *info = &ka_class_info[cls];
-	size_t size = __ka_class_size(cls);
+	const u32 size = __ka_class_size(cls);
 	unsigned int order = 0;
 
 	__ka_classes.size[cls] = size;
@@ -24,18 +38,27 @@ static void class_init(unsigned int cls)
 		order++;
 	info->min_order = order;
 	do {
+		const u32 bytes = PAGE_SIZE << order;
+
 		ka_shapes[ka_shape(cls, order)] = (struct ka_shape){
-			.pool_bits = -(u32)(PAGE_SIZE << order),
-			.minus_reciprocal = -(UINT_MAX / (u32)size + 1),
+			.pool_bits = -bytes,
+			.minus_reciprocal = -(UINT_MAX / size + 1),
 		};
+		shuffle(table, bytes / size, size, state);
+		info->shuffled[order] = table;
+		table += bytes / size;
 		info->max_order = order++;
 	} while (PAGE_SHIFT + order <= KA_POOL_SHIFT && PAGE_SIZE << order <= POOL_OBJECTS * size);
+	return table;
 }
 
 void ka_classes_init(void)
 {
+	u64 state = ka_random();
+	u16 *table = shuffled;
+
 	for (unsigned int cls = 0; cls < KA_CLASSES; cls++)
-		class_init(cls);
+		table = class_init(cls, table, &state);
 	for (size_t i = 0; i < ARRAY_SIZE(__ka_classes.index); i++)
 		__ka_classes.index[i] = __ka_class_of((i + 1) * KA_MIN_ALIGN);
 }

@@ -4,26 +4,27 @@
 
 bool ka_charge(struct ka_heap *heap, size_t bytes, gfp_t gfp)
 {
-	unsigned long flags;
-	bool allowed;
+	long was = atomic_long_read(&heap->footprint);
 
-	spin_lock_irqsave(&heap->lock, flags);
-	allowed = !heap->limit || heap->footprint + bytes <= heap->limit || (gfp & __GFP_NOFAIL);
-	if (allowed) {
-		WRITE_ONCE(heap->footprint, heap->footprint + bytes);
-		heap->peak = max(heap->peak, heap->footprint);
-	}
-	spin_unlock_irqrestore(&heap->lock, flags);
-	return allowed;
+	do {
+		if (heap->limit && was + bytes > heap->limit && !(gfp & __GFP_NOFAIL))
+			return false;
+	} while (!atomic_long_try_cmpxchg(&heap->footprint, &was, was + bytes));
+	return true;
+}
+
+/* Once the memory is there, so that a request that fails leaves no peak. */
+void ka_note_peak(struct ka_heap *heap)
+{
+	long now = atomic_long_read(&heap->footprint), peak = atomic_long_read(&heap->peak);
+
+	while (peak < now && !atomic_long_try_cmpxchg(&heap->peak, &peak, now))
+		;
 }
 
 void ka_uncharge(struct ka_heap *heap, size_t bytes)
 {
-	unsigned long flags;
-
-	spin_lock_irqsave(&heap->lock, flags);
-	WRITE_ONCE(heap->footprint, heap->footprint - bytes);
-	spin_unlock_irqrestore(&heap->lock, flags);
+	atomic_long_sub(bytes, &heap->footprint);
 }
 
 static void drain_local(struct ka_heap *heap)

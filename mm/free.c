@@ -3,7 +3,7 @@
 #include "internal.h"
 
 /* With the cache entered. */
-static __always_inline bool cache_push(struct ka_cache __percpu *cache, void *obj,
+static __always_inline bool cache_push(struct ka_cache __ka_local *cache, void *obj,
 				       unsigned long tag)
 {
 	const size_t shape = tag ^ ka_cache_read(cache->tag);
@@ -18,7 +18,7 @@ static __always_inline bool cache_push(struct ka_cache __percpu *cache, void *ob
 		return false;
 	ka_take_in(obj, cls, tag);
 	*top = obj;
-	ka_cache_write(cache->active[cls], top + 1);
+	ka_cache_move(cache->active[cls], 1);
 	return true;
 }
 
@@ -38,7 +38,7 @@ static noinline void free_slow(struct ka_heap *heap, const void *ptr)
 
 static __always_inline void free_unwiped(struct ka_heap *heap, const void *ptr)
 {
-	struct ka_cache __percpu *cache;
+	struct ka_cache __ka_local *cache;
 	unsigned long tag;
 
 	if (likely(ka_tag_of(ptr, &tag))) {
@@ -64,7 +64,7 @@ KA_EXPORT(ka_free_sensitive);
 
 void ka_free(struct ka_heap *heap, const void *ptr)
 {
-	if (ka_want_init_on_free())
+	if (unlikely(ka_want_init_on_free()))
 		ka_free_sensitive(heap, ptr);
 	else
 		free_unwiped(heap, ptr);
@@ -74,7 +74,7 @@ KA_EXPORT(ka_free);
 /* Push until one misses. A bundle's room bounds the time with preemption off. */
 static void *const *push_many(struct ka_heap *heap, void *const *objs, void *const *end)
 {
-	struct ka_cache __percpu *cache;
+	struct ka_cache __ka_local *cache;
 	unsigned long tag;
 
 	if (ka_cache_enter(heap, &cache))

@@ -25,16 +25,13 @@
 
 /* All that one heap has of one class on one node. Made on first use. */
 struct ka_bin {
+	void **recycler[CONFIG_KARENA_RECYCLER_BUNDLES];	/* full, empty or none */
+
 	struct ka_heap *heap;
 	unsigned int cls;
 	int node;
 
-	spinlock_t lock;	/* the rest, and this bin's pools */
-
-	/* The recycler: full bundles from the front, empty ones from the back. */
-	unsigned int nr_full, nr_empty;
-	void **bundles[CONFIG_KARENA_RECYCLER_BUNDLES];
-
+	spinlock_t lock;			/* the rest, and this bin's pools */
 	struct ka_tree pools;			/* all of them */
 	struct list_head with_room[KA_RANKS];	/* the fullest first */
 	size_t nr_pools;
@@ -51,8 +48,9 @@ struct ka_heap {
 	struct list_head link;	/* in the registry */
 	char name[KA_NAME_MAX + 1];
 
+	atomic_long_t footprint, peak, failures;
+
 	spinlock_t lock;	/* the rest */
-	size_t footprint, peak, failures;
 	struct ka_tree blocks;
 	size_t nr_blocks, block_bytes;
 	unsigned long freed[KA_RECENT];	/* the last few blocks, inverted, for reports */
@@ -84,6 +82,13 @@ static inline struct ka_bin *ka_bin_find(const struct ka_heap *heap, int node, u
 	return smp_load_acquire(&heap->bins[node * KA_CLASSES + cls]);
 }
 
+/* Good enough to shuffle with, given a secret seed. */
+static inline unsigned int ka_random_below(u64 *state, unsigned int limit)
+{
+	*state = *state * 0xd1342543de82ef95ULL + 1;
+	return (*state >> 32) * limit >> 32;
+}
+
 /* alloc.c */
 void *ka_try_alloc(struct ka_heap *heap, const struct ka_request *req);
 
@@ -91,6 +96,7 @@ void *ka_try_alloc(struct ka_heap *heap, const struct ka_request *req);
 struct ka_class {
 	u8 min_order, max_order;	/* of its pools */
 	u8 bundle;			/* objects in a full one */
+	const u16 *shuffled[4];		/* by order: the offset of every slot */
 };
 
 extern struct ka_class ka_class_info[KA_CLASSES];
@@ -128,6 +134,7 @@ void ka_blocks_release(struct ka_heap *heap, void (*release)(struct ka_block *bl
 
 /* footprint.c */
 bool __must_check ka_charge(struct ka_heap *heap, size_t bytes, gfp_t gfp);
+void ka_note_peak(struct ka_heap *heap);
 void ka_uncharge(struct ka_heap *heap, size_t bytes);
 void *ka_alloc_within_limit(struct ka_heap *heap, const struct ka_request *req);
 

@@ -81,8 +81,8 @@ void ka_cpus_drain(struct ka_heap *heap);
 
 /*
  * This CPU's cache for the context that is @above levels over the caller's, or
- * NULL if there is none. ka_cache_unlock(flags) follows either way.
+ * NULL if there is none. ka_cache_unlock(hold) follows either way.
  */
-struct ka_cache *ka_cache_lock(struct ka_heap *heap, unsigned int above, unsigned long *flags);
+struct ka_cache *ka_cache_lock(struct ka_heap *heap, unsigned int above, struct ka_hold *hold);
 
 #endif

@@ -2,17 +2,19 @@
 /*
  * Pools: pages cut into objects of one class, counted from the end.
  *
- * A pool's record, with its bit per free slot, lives outside the pages. The
- * pool belongs to the bin of the node that it was asked for, and goes back to
- * the page allocator as soon as its last object returns.
+ * A pool's record lives outside the pages. Slots that were never used go out in
+ * the order of a shuffled table, from a random place in it, and slots that have
+ * come back have a bit each. The pool belongs to the bin of the node that it
+ * was asked for, and goes back to the page allocator with its last object.
  */
 #include "internal.h"
 
 struct ka_pool {
 	struct ka_extent extent;
-	u16 nr_free, nr_slots;
+	u16 nr_slots, nr_free;
+	u16 nr_unused, cursor;	/* of the free slots, those still to come from the table */
 	struct list_head link;	/* in bin->with_room[], if any slot is free */
-	unsigned long free[];
+	unsigned long returned[];
 };
 
 static struct ka_pool *pool_of(struct ka_extent *extent)
@@ -50,16 +52,14 @@ static void pool_format(const struct ka_bin *bin, struct ka_pool *pool)
 	const unsigned int cls = bin->cls, order = pool_order(pool), nr = pool->nr_slots;
 	const unsigned long tag = ka_node_tag(bin->heap, bin->node) ^ ka_shape(cls, order);
 	const size_t size = ka_class_size(cls);
-	void *end = pool->extent.start + pool->extent.size;
+	void *obj = pool->extent.start + pool->extent.size;
 
 	if (KA_SANITIZED)
 		ka_poison(pool->extent.start, pool->extent.size);
-	for (void *obj = end - nr * size; obj != end; obj += size)
-		ka_take_in(obj, cls, tag);
-	for (unsigned int i = 0; i < nr / BITS_PER_LONG; i++)
-		pool->free[i] = ~0UL;
-	if (nr % BITS_PER_LONG)
-		pool->free[nr / BITS_PER_LONG] = (1UL << nr % BITS_PER_LONG) - 1;
+#pragma GCC unroll 4
+	for (size_t left = nr; left; left--)
+		ka_take_in(obj -= size, cls, tag);
+	memset(pool->returned, 0, BITS_TO_LONGS(nr) * sizeof(long));
 	ka_pages_tag(pool->extent.start, order, tag);
 }
 
@@ -78,9 +78,11 @@ static struct ka_pool *pool_create_order(struct ka_bin *bin, unsigned int order,
 	pool = ka_meta_alloc(sizeof(*pool) + BITS_TO_LONGS(nr) * sizeof(long), bin->node, gfp);
 	if (!pool)
 		goto free_pages;
+	ka_note_peak(bin->heap);
 	pool->extent.start = pages;
 	pool->extent.size = bytes;
 	pool->nr_slots = nr;
+	pool->nr_unused = nr;
 	pool->nr_free = 0;
 	pool_format(bin, pool);
 	return pool;
@@ -103,7 +105,7 @@ static unsigned int preferred_order(const struct ka_bin *bin, size_t nr_pools)
 	const struct ka_heap *heap = bin->heap;
 
 	while (heap->limit && order > info->min_order &&
-	       READ_ONCE(heap->footprint) + (16 * PAGE_SIZE << order) > heap->limit)
+	       atomic_long_read(&heap->footprint) + (16 * PAGE_SIZE << order) > heap->limit)
 		order--;
 	return order;
 }
@@ -132,36 +134,50 @@ static void pool_destroy(struct ka_heap *heap, struct ka_pool *pool)
 	ka_meta_free(pool);
 }
 
-/* Add a pool's objects to the @have in @objs, up to @want, each at a random place. */
-static size_t pool_take(struct ka_bin *bin, struct ka_pool *pool, void **objs,
-			size_t have, size_t want)
+static void take_returned(struct ka_pool *pool, void *slot0, size_t size, void **objs, size_t n)
 {
-	const size_t size = ka_class_size(bin->cls);
-	const size_t n = min_t(size_t, want - have, pool->nr_free), goal = have + n;
-	unsigned long first = (unsigned long)pool->extent.start + pool->extent.size - size;
-	u64 shuffle = bin->shuffle;
+	void **const end = objs + n;
 
-	for (unsigned long *word = pool->free; have < goal; word++) {
+	for (unsigned long *word = pool->returned; objs != end; word++) {
 		unsigned long bits = *word;
 
-		while (bits) {
-			size_t place;
-
-			shuffle *= 0xd1342543de82ef95ULL;
-			place = (shuffle >> 32) * (have + 1) >> 32;
-			objs[have] = objs[place];
-			objs[place] = (void *)(first - __ffs(bits) * size);
-			bits &= bits - 1;
-			if (++have == goal)
-				break;
-		}
+		for (; bits && objs != end; bits &= bits - 1)
+			*objs++ = slot0 - __ffs(bits) * size;
 		*word = bits;
-		first -= BITS_PER_LONG * size;
+		slot0 -= BITS_PER_LONG * size;
 	}
-	bin->shuffle = shuffle;
+}
+
+static void take_unused(struct ka_pool *pool, void *slot0, const u16 *table, void **objs, size_t n)
+{
+	pool->nr_unused -= n;
+	while (n) {
+		const size_t run = min_t(size_t, n, pool->nr_slots - pool->cursor);
+		const u16 *offsets = table + pool->cursor;
+
+#pragma GCC unroll 4
+		for (size_t i = 0; i < run; i++)
+			objs[i] = slot0 - offsets[i];
+		pool->cursor = pool->cursor + run == pool->nr_slots ? 0 : pool->cursor + run;
+		objs += run;
+		n -= run;
+	}
+}
+
+static unsigned int pool_take(struct ka_bin *bin, struct ka_pool *pool, void **objs,
+			      unsigned int want)
+{
+	const unsigned int n = min_t(unsigned int, want, pool->nr_free);
+	const unsigned int returned = min_t(unsigned int, n, pool->nr_free - pool->nr_unused);
+	const size_t size = ka_class_size(bin->cls);
+	void *slot0 = pool->extent.start + pool->extent.size - size;
+
+	take_returned(pool, slot0, size, objs, returned);
+	take_unused(pool, slot0, ka_class_info[bin->cls].shuffled[pool_order(pool)],
+		    objs + returned, n - returned);
 	bin->taken += n;
 	pool_set_free(bin, pool, pool->nr_free - n);
-	return goal;
+	return n;
 }
 
 static unsigned int take_from_fullest(struct ka_bin *bin, void **objs, unsigned int want)
@@ -174,8 +190,8 @@ static unsigned int take_from_fullest(struct ka_bin *bin, void **objs, unsigned 
 		if (list_empty(list))
 			rank++;
 		else
-			have = pool_take(bin, list_first_entry(list, struct ka_pool, link),
-					 objs, have, want);
+			have += pool_take(bin, list_first_entry(list, struct ka_pool, link),
+					  objs + have, want - have);
 	}
 	return have;
 }
@@ -203,7 +219,8 @@ unsigned int ka_pools_take(struct ka_bin *bin, void **objs, unsigned int n, gfp_
 	ka_tree_insert(&bin->pools, &pool->extent);
 	bin->nr_pools++;
 	pool_set_free(bin, pool, pool->nr_slots);
-	have = pool_take(bin, pool, objs, 0, n);
+	pool->cursor = ka_random_below(&bin->shuffle, pool->nr_slots);
+	have = pool_take(bin, pool, objs, n);
 	spin_unlock_irqrestore(&bin->lock, flags);
 	return have;
 }
@@ -219,16 +236,10 @@ static void *const *pool_put(struct ka_bin *bin, struct ka_pool *pool,
 
 	do {
 		size_t distance = last - (unsigned long)*at;
-		size_t slot = distance * reciprocal >> 32;
-		unsigned long was, now;
 
-		if (distance >= bytes)
+		if (distance >= bytes ||
+		    unlikely(__test_and_set_bit(distance * reciprocal >> 32, pool->returned)))
 			break;
-		was = pool->free[slot / BITS_PER_LONG];
-		now = was | 1UL << slot % BITS_PER_LONG;
-		if (unlikely(now == was))
-			break;
-		pool->free[slot / BITS_PER_LONG] = now;
 	} while (++at != end);
 
 	bin->taken -= at - objs;

@@ -2,7 +2,7 @@
 /*
  * The recycler: a few bundles per bin, which caches trade whole. A CPU that
  * frees brings full ones and leaves with empty ones, and a CPU that allocates
- * does the reverse. What it has no room for goes to the pools.
+ * does the reverse. It takes no lock. What it has no room for goes to the pools.
  */
 #include "internal.h"
 
@@ -36,33 +36,32 @@ void ka_bundle_release(struct ka_bin *bin, void **top)
 		ka_meta_free(bundle_drain(bin, top) - 1);
 }
 
-static void **pop_full(struct ka_bin *bin)
+/*
+ * Put @ours in a slot whose bundle has objects, or has none, as @stocked says.
+ * Returns that bundle, or NULL. A top pointer tells both which bundle it is and
+ * what it holds, so it does not matter if a slot changes and changes back.
+ */
+static void **trade(struct ka_bin *bin, void **ours, bool stocked)
 {
-	return bin->nr_full ? bin->bundles[--bin->nr_full] : KA_NO_BUNDLE;
-}
+	for (unsigned int i = 0; i < SLOTS; i++) {
+		void **theirs = READ_ONCE(bin->recycler[i]);
 
-static void **pop_empty(struct ka_bin *bin)
-{
-	return bin->nr_empty ? bin->bundles[SLOTS - bin->nr_empty--] : KA_NO_BUNDLE;
+		if (!!ka_bundle_count(theirs) == stocked &&
+		    cmpxchg(&bin->recycler[i], theirs, ours) == theirs)
+			return theirs;
+	}
+	return NULL;
 }
 
 /* Trade an empty bundle, or none, for one with objects if any are to be had. */
 void **ka_recycler_get(struct ka_bin *bin, void **empty, gfp_t gfp)
 {
-	unsigned long flags;
-	void **top;
+	void **top = trade(bin, empty, true);
 
-	spin_lock_irqsave(&bin->lock, flags);
-	top = pop_full(bin);
-	if (top == KA_NO_BUNDLE)
-		top = empty != KA_NO_BUNDLE ? empty : pop_empty(bin);
-	else if (empty != KA_NO_BUNDLE)
-		bin->bundles[SLOTS - ++bin->nr_empty] = empty;
-	spin_unlock_irqrestore(&bin->lock, flags);
-
-	if (top == KA_NO_BUNDLE)
-		top = bundle_create(bin, gfp);
-	if (top != KA_NO_BUNDLE && ka_bundle_empty(top))
+	if (top)
+		return top;
+	top = empty != KA_NO_BUNDLE ? empty : bundle_create(bin, gfp);
+	if (top != KA_NO_BUNDLE)
 		top += ka_pools_take(bin, top, ka_class_info[bin->cls].bundle, gfp);
 	return top;
 }
@@ -70,34 +69,16 @@ void **ka_recycler_get(struct ka_bin *bin, void **empty, gfp_t gfp)
 /* Trade a full bundle, or none, for an empty one if any is to be had. */
 void **ka_recycler_put(struct ka_bin *bin, void **full)
 {
-	unsigned long flags;
-	void **top;
-
-	spin_lock_irqsave(&bin->lock, flags);
-	top = pop_empty(bin);
-	if (full != KA_NO_BUNDLE && bin->nr_full < SLOTS) {
-		bin->bundles[bin->nr_full++] = full;
-		full = KA_NO_BUNDLE;
-	}
-	spin_unlock_irqrestore(&bin->lock, flags);
+	void **top = full;
 
 	if (full != KA_NO_BUNDLE)
-		return bundle_drain(bin, full);
+		top = trade(bin, full, false) ?: bundle_drain(bin, full);
 	/* A free may hold any lock, so it must not even wake kswapd. */
 	return top != KA_NO_BUNDLE ? top : bundle_create(bin, __GFP_NOWARN);
 }
 
 void ka_recycler_drain(struct ka_bin *bin, void *unused)
 {
-	for (unsigned int i = 0; i < SLOTS; i++) {
-		unsigned long flags;
-		void **top;
-
-		spin_lock_irqsave(&bin->lock, flags);
-		top = bin->nr_full ? pop_full(bin) : pop_empty(bin);
-		spin_unlock_irqrestore(&bin->lock, flags);
-		if (top == KA_NO_BUNDLE)
-			break;
-		ka_bundle_release(bin, top);
-	}
+	for (unsigned int i = 0; i < SLOTS; i++)
+		ka_bundle_release(bin, xchg(&bin->recycler[i], KA_NO_BUNDLE));
 }

@@ -17,8 +17,9 @@ static void tally_bin(struct ka_bin *bin, void *arg)
 
 	spin_lock_irqsave(&bin->lock, flags);
 	tally->taken[bin->cls] += bin->taken;
-	tally->cached[bin->cls] += bin->nr_full * ka_class_info[bin->cls].bundle;
 	spin_unlock_irqrestore(&bin->lock, flags);
+	for (size_t i = 0; i < ARRAY_SIZE(bin->recycler); i++)
+		tally->cached[bin->cls] += ka_bundle_count(READ_ONCE(bin->recycler[i]));
 }
 
 static void tally_cache(struct ka_heap *heap, struct ka_cache *cache, void *arg)
@@ -42,10 +43,10 @@ void ka_heap_stats(struct ka_heap *heap, struct ka_heap_stats *stats)
 	*stats = (struct ka_heap_stats){
 		.live_objects = heap->nr_blocks,
 		.live_bytes = heap->block_bytes,
-		.footprint_bytes = heap->footprint,
-		.peak_bytes = heap->peak,
+		.footprint_bytes = atomic_long_read(&heap->footprint),
+		.peak_bytes = atomic_long_read(&heap->peak),
 		.limit_bytes = heap->limit,
-		.failures = heap->failures,
+		.failures = atomic_long_read(&heap->failures),
 		.backend = heap->backend,
 	};
 	spin_unlock_irqrestore(&heap->lock, flags);

@@ -129,10 +129,7 @@ static __always_inline void *__must_check ka_alloc(struct ka_heap *heap, size_t 
 {
 	void *obj;
 
-	ka_might_alloc(gfp);
-	if (ka_likely(ka_cache_pop(heap, size, gfp, &obj)))
-		return ka_hand_out(obj, size, ka_class_of(size), gfp);
-	return __ka_alloc_slow(heap, size, gfp);
+	return ka_hit(heap, size, size, gfp, &obj) ? obj : __ka_alloc_slow(heap, size, gfp);
 }
 
 /**

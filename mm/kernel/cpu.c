@@ -11,7 +11,7 @@
 
 #include <linux/cpuhotplug.h>
 
-#define CONTEXTS	3
+enum { TASK, SOFTIRQ, HARDIRQ, CONTEXTS };
 
 struct ka_cpu {
 	struct ka_cache caches[CONTEXTS];
@@ -20,7 +20,6 @@ struct ka_cpu {
 };
 
 static_assert(sizeof(struct ka_cpu) <= 4096);
-static_assert(sizeof(struct ka_cache) % SOFTIRQ_OFFSET == 0);
 
 static struct workqueue_struct *drain_queue;
 static enum cpuhp_state hotplug_state;
@@ -30,11 +29,14 @@ static struct ka_cpu *cpu_of(const struct ka_heap *heap, unsigned int cpu)
 	return container_of(per_cpu_ptr(heap->cpus.caches, cpu), struct ka_cpu, caches[0]);
 }
 
-struct ka_cache *ka_cache_lock(struct ka_heap *heap, unsigned int above, unsigned long *flags)
+struct ka_cache *ka_cache_lock(struct ka_heap *heap, unsigned int above, struct ka_hold *hold)
 {
 	const unsigned int context = interrupt_context_level() + above;
 
-	local_irq_save(*flags);
+	preempt_disable();
+	hold->masked = above || context == HARDIRQ;
+	if (hold->masked)
+		local_irq_save(hold->flags);
 	return context < CONTEXTS ? raw_cpu_ptr(heap->cpus.caches) + context : NULL;
 }
 

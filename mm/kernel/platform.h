@@ -48,7 +48,18 @@ static __always_inline unsigned long ka_peek(const unsigned long *obj)
 
 #define ka_want_init_on_free()	want_init_on_free()
 #define ka_nodes()		nr_node_ids
-#define ka_cache_unlock(flags)	local_irq_restore(flags)
+
+struct ka_hold {
+	unsigned long flags;
+	bool masked;
+};
+
+static inline void ka_cache_unlock(const struct ka_hold *hold)
+{
+	if (hold->masked)
+		local_irq_restore(hold->flags);
+	preempt_enable();
+}
 
 static inline bool ka_may_wait(gfp_t gfp)
 {

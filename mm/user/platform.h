@@ -44,7 +44,12 @@ __attribute__((__no_sanitize_address__)) static inline unsigned long ka_peek(con
 
 #define ka_want_init_on_free()	false
 #define ka_nodes()		1U
-#define ka_cache_unlock(flags)	((void)(flags))
+
+struct ka_hold {};
+
+static inline void ka_cache_unlock(const struct ka_hold *hold)
+{
+}
 
 static inline bool ka_may_wait(gfp_t gfp)
 {

@@ -48,5 +48,5 @@ void ka_system_abandon(struct ka_block *block)
 {
 	static struct ka_extent *abandoned;
 
-	block->extent.child[0] = __atomic_exchange_n(&abandoned, &block->extent, __ATOMIC_RELAXED);
+	block->extent.child[0] = xchg(&abandoned, &block->extent);
 }

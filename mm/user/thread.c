@@ -107,11 +107,10 @@ static noinline struct ka_cache *cache_create(struct ka_heap *heap)
 	return NULL;
 }
 
-struct ka_cache *ka_cache_lock(struct ka_heap *heap, unsigned int above, unsigned long *flags)
+struct ka_cache *ka_cache_lock(struct ka_heap *heap, unsigned int above, struct ka_hold *hold)
 {
 	struct ka_cache *cache = cache_in(&__ka_caches, heap);
 
-	*flags = 0;
 	if (above)
 		return NULL;
 	if (!cache)

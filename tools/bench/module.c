@@ -2,6 +2,7 @@
 /* The benchmarks as a module, bound to the first CPU. */
 #include "bench.h"
 
+#include <linux/random.h>
 #include <linux/workqueue.h>
 
 module_param_named(rounds, bench_rounds, uint, 0);
@@ -32,6 +33,10 @@ static int __init bench_init(void)
 	if (num_online_cpus() < 2) {
 		pr_err("bench: needs two CPUs\n");
 		return -ENODEV;
+	}
+	if (!rng_is_initialized()) {
+		pr_err("bench: the random pool is not seeded, which would slow SLUB down\n");
+		return -EAGAIN;
 	}
 	return work_on_cpu(0, run_all, NULL);
 }

@@ -15,7 +15,6 @@ struct ka_cache {
 	unsigned long tag;		/* of the heap's pools on this CPU's node */
 	void **active[KA_CLASSES];	/* the bundle that hits use */
 	void **spare[KA_CLASSES];	/* a full or an empty one */
-	unsigned long pad[127 - 2 * KA_CLASSES];
 };
 
 #ifdef __KERNEL__
@@ -38,33 +37,47 @@ static __always_inline void *ka_hand_out(void *obj, size_t size, size_t cls, gfp
 	if (ka_want_init_on_alloc(gfp))
 		obj = memset(obj, 0, ka_class_size(cls));
 	else
-		memset(obj, 0, sizeof(unsigned long));	/* the free mark */
+		__builtin_memset(obj, 0, sizeof(unsigned long));	/* the free mark */
 	if (KA_SANITIZED)
 		__ka_expose(obj, size, ka_class_size(cls));
 	return obj;
 }
 
-static __always_inline bool ka_cache_pop(struct ka_heap *heap, size_t size, gfp_t gfp, void **obj)
+static __always_inline bool ka_may_be_cached(size_t size, gfp_t gfp)
 {
-	struct ka_cache __percpu *cache;
-	size_t cls;
-	void **top;
+	return ka_size_has_class(size) && !(gfp & KA_GFP_PASS_ON);
+}
 
-	if (ka_unlikely(!ka_size_has_class(size) || (gfp & KA_GFP_PASS_ON)))
-		return false;
-	cls = ka_class_of(size);
-	if (ka_unlikely(!ka_cache_enter(heap, &cache)))
-		goto miss;
-	top = ka_cache_read(cache->active[cls]);
-	*obj = top[-1];
-	if (ka_unlikely(!*obj))
-		goto miss;
-	ka_cache_write(cache->active[cls], top - 1);
-	ka_cache_leave();
-	return true;
-miss:
+static __always_inline bool ka_cache_pop(struct ka_heap *heap, size_t cls, void **obj)
+{
+	struct ka_cache __ka_local *cache;
+
+	if (ka_likely(ka_cache_enter(heap, &cache))) {
+		*obj = ka_cache_read(cache->active[cls])[-1];
+		if (ka_likely(*obj)) {
+			ka_cache_move(cache->active[cls], -1);
+			ka_cache_leave();
+			return true;
+		}
+	}
 	ka_cache_leave();
 	return false;
+}
+
+/* Try for a hit in the class of @room, of which the caller wants @size. */
+static __always_inline bool ka_hit(struct ka_heap *heap, size_t size, size_t room, gfp_t gfp,
+				   void **obj)
+{
+	size_t cls;
+
+	ka_might_alloc(gfp);
+	if (ka_unlikely(!ka_may_be_cached(room, gfp)))
+		return false;
+	cls = ka_class_of(room);
+	if (!ka_cache_pop(heap, cls, obj))
+		return false;
+	*obj = ka_hand_out(*obj, size, cls, gfp);
+	return true;
 }
 
 #endif

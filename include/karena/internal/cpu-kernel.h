@@ -16,23 +16,36 @@ struct ka_cpus {
 	struct ka_cache __percpu *caches;	/* task, softirq, hardirq */
 };
 
+/* x86 reaches per-CPU data at no cost. Elsewhere it pays to find the address once. */
+#ifdef CONFIG_X86
+#define __ka_local			__percpu
+#define ka_local_ptr(ptr)		(ptr)
 #define ka_cache_read(var)		raw_cpu_read(var)
-#define ka_cache_write(var, value)	raw_cpu_write(var, value)
+#define ka_cache_move(top, by)		raw_cpu_add(*(unsigned long __percpu *)&(top), (by) * sizeof(long))
+#else
+#define __ka_local
+#define ka_local_ptr(ptr)		raw_cpu_ptr(ptr)
+#define ka_cache_read(var)		(var)
+#define ka_cache_move(top, by)		WRITE_ONCE(top, (top) + (by))
+#endif
+
 #define ka_want_init_on_alloc(gfp)	want_init_on_alloc(gfp)
 
 /* Says whether *@cache may be used. ka_cache_leave() follows either way. */
 static __always_inline bool ka_cache_enter(const struct ka_heap *heap,
-					   struct ka_cache __percpu **cache)
+					   struct ka_cache __ka_local **cache)
 {
-	const size_t scale = sizeof(struct ka_cache) / SOFTIRQ_OFFSET;
 	const struct ka_cpus *cpus = (const void *)heap;
 	unsigned int count;
 
 	preempt_disable();
 	count = preempt_count();
-	if (unlikely(count & (HARDIRQ_MASK | NMI_MASK)))
-		return false;
-	*cache = (void __percpu *)cpus->caches + (count & SOFTIRQ_OFFSET) * scale;
+	*cache = ka_local_ptr(cpus->caches);
+	if (unlikely(count & (SOFTIRQ_OFFSET | HARDIRQ_MASK | NMI_MASK))) {
+		if (count & (HARDIRQ_MASK | NMI_MASK))
+			return false;
+		++*cache;
+	}
 	return true;
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
  * Reaching this thread's cache in userspace. Only its thread writes a cache;
- * the accesses are atomic because ka_heap_stats() reads it from outside.
+ * the writes are atomic because ka_heap_stats() reads it from outside.
  */
 #ifndef _KARENA_INTERNAL_CPU_USER_H
 #define _KARENA_INTERNAL_CPU_USER_H
@@ -18,8 +18,9 @@ struct ka_cache_table {
 
 extern __thread struct ka_cache_table __ka_caches __attribute__((__tls_model__("initial-exec")));
 
-#define ka_cache_read(var)		__atomic_load_n(&(var), __ATOMIC_RELAXED)
-#define ka_cache_write(var, value)	__atomic_store_n(&(var), value, __ATOMIC_RELAXED)
+#define __ka_local
+#define ka_cache_read(var)		(var)
+#define ka_cache_move(top, by)		__atomic_store_n(&(top), (top) + (by), __ATOMIC_RELAXED)
 #define ka_want_init_on_alloc(gfp)	((gfp) & __GFP_ZERO)
 
 static __always_inline bool ka_cache_enter(const struct ka_heap *heap, struct ka_cache **cache)

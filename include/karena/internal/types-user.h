@@ -57,9 +57,6 @@ typedef unsigned int gfp_t;
 #ifndef __printf
 #define __printf(fmt, args)	__attribute__((__format__(__printf__, fmt, args)))
 #endif
-#ifndef __percpu
-#define __percpu
-#endif
 
 #define KA_MAX_SIZE		((size_t)1 << (sizeof(size_t) == 8 ? 39 : 30))
 

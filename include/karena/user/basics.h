@@ -22,6 +22,8 @@
 #define WRITE_ONCE(var, value)	__atomic_store_n(&(var), value, __ATOMIC_RELAXED)
 #define smp_load_acquire(ptr)	__atomic_load_n(ptr, __ATOMIC_ACQUIRE)
 #define smp_store_release(ptr, value)	__atomic_store_n(ptr, value, __ATOMIC_RELEASE)
+#define xchg(ptr, value)	__atomic_exchange_n(ptr, value, __ATOMIC_SEQ_CST)
+#define cmpxchg(ptr, old, new)	__sync_val_compare_and_swap(ptr, old, new)
 
 #define BITS_PER_LONG		(__SIZEOF_LONG__ * 8)
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
@@ -62,11 +64,30 @@ static inline unsigned long __fls(unsigned long word)
 	return BITS_PER_LONG - 1 - __builtin_clzl(word);
 }
 
+static inline bool __test_and_set_bit(unsigned long nr, unsigned long *bits)
+{
+	const unsigned long was = bits[nr / BITS_PER_LONG];
+
+	bits[nr / BITS_PER_LONG] = was | 1UL << nr % BITS_PER_LONG;
+	return was >> nr % BITS_PER_LONG & 1;
+}
+
 static inline void memzero_explicit(void *ptr, size_t size)
 {
 	memset(ptr, 0, size);
 	__asm__ __volatile__("" : : "r"(ptr) : "memory");
 }
+
+typedef struct {
+	long counter;
+} atomic_long_t;
+
+#define atomic_long_read(v)		READ_ONCE((v)->counter)
+#define atomic_long_add(n, v)		((void)__atomic_fetch_add(&(v)->counter, n, __ATOMIC_RELAXED))
+#define atomic_long_sub(n, v)		atomic_long_add(-(long)(n), v)
+#define atomic_long_inc(v)		atomic_long_add(1, v)
+#define atomic_long_try_cmpxchg(v, old, new) \
+	__atomic_compare_exchange_n(&(v)->counter, old, new, 0, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)
 
 /* Both kinds of lock are mutexes. */
 struct mutex {
