@@ -11,7 +11,7 @@ include tools/kconfig.mk
 user_flags := -std=gnu11 -D_GNU_SOURCE -pthread -Iinclude -Wall -Wextra -Wno-unused-parameter \
 	      -Wmissing-prototypes -fno-strict-aliasing
 lib_sources := $(wildcard mm/*.c mm/user/*.c lib/*.c)
-test_sources := $(wildcard tests/*.c tests/user/*.c)
+test_sources := $(wildcard tests/*.c tests/user/*.c tests/user/kunit/*.c)
 
 flags_plain := -fPIC -fvisibility=hidden -fno-semantic-interposition
 flags_asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer

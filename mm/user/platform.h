@@ -37,7 +37,7 @@ static __always_inline bool ka_tag_of(const void *ptr, unsigned long *tag)
 	return true;
 }
 
-__attribute__((__no_sanitize_address__)) static inline unsigned long ka_peek(const void *obj)
+static inline __no_sanitize_address unsigned long ka_peek(const void *obj)
 {
 	return *(const unsigned long *)obj;
 }

@@ -16,6 +16,7 @@
 #define noinline		__attribute__((__noinline__))
 #define __aligned(n)		__attribute__((__aligned__(n)))
 #define __maybe_unused		__attribute__((__unused__))
+#define __no_sanitize_address	__attribute__((__no_sanitize_address__))
 #define likely(x)		ka_likely(x)
 #define unlikely(x)		ka_unlikely(x)
 #define READ_ONCE(var)		__atomic_load_n(&(var), __ATOMIC_RELAXED)

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Heaps themselves: names, limits, and use from many CPUs. */
+#include "support.h"
+
+static void names_are_checked_and_copied(struct kunit *test)
+{
+	char name[KA_NAME_MAX + 2] = {};
+	struct ka_heap *heap;
+
+	KUNIT_EXPECT_NULL(test, ka_heap_create(NULL, NULL));
+	KUNIT_EXPECT_NULL(test, ka_heap_create("", NULL));
+	KUNIT_EXPECT_NULL(test, ka_heap_create("two\nlines", NULL));
+	KUNIT_EXPECT_NULL(test, ka_heap_create("ok", &(struct ka_heap_opts){ .backend = 7 }));
+	memset(name, 'n', KA_NAME_MAX + 1);
+	KUNIT_EXPECT_NULL(test, ka_heap_create(name, NULL));
+
+	heap = ka_heap_create(name + 1, NULL);
+	KUNIT_ASSERT_NOT_NULL(test, heap);
+	name[1] = '\0';
+	KUNIT_EXPECT_EQ(test, strlen(ka_heap_name(heap)), KA_NAME_MAX);
+	KUNIT_EXPECT_EQ(test, ka_heap_destroy(heap), 0);
+	KUNIT_EXPECT_EQ(test, ka_heap_destroy(NULL), 0);
+}
+
+static void heaps_keep_apart(struct kunit *test)
+{
+	void **heaps = pointers(test, 40), **objs = pointers(test, 40);
+
+	for (size_t i = 0; i < 40; i++) {
+		heaps[i] = ka_heap_create("one of many", NULL);
+		KUNIT_ASSERT_NOT_NULL(test, heaps[i]);
+		objs[i] = ka_alloc(heaps[i], 64, GFP_KERNEL);
+	}
+	for (size_t i = 0; i < 40; i++) {
+		KUNIT_EXPECT_EQ(test, stats_of(heaps[i]).live_objects, 1);
+		ka_free(heaps[i], objs[i]);
+		KUNIT_EXPECT_EQ(test, ka_heap_destroy(heaps[i]), 0);
+	}
+}
+
+static size_t fill(struct ka_heap *heap, size_t size, void **objs, gfp_t gfp)
+{
+	size_t n = 0;
+
+	while ((objs[n] = ka_alloc(heap, size, gfp)))
+		n++;
+	return n;
+}
+
+static void a_limit_can_be_filled_by_each_size_in_turn(struct kunit *test)
+{
+	static const size_t sizes[] = { 64, 4096, 256, 32768, 1024, 64 * KIB };
+	struct ka_heap *heap = remake_heap(test, 256 * KIB);
+	void **objs = pointers(test, 256 * KIB / 64 + 1);
+
+	stay_on_this_cpu();
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		size_t n = fill(heap, sizes[i], objs, i % 2 ? GFP_KERNEL : GFP_ATOMIC);
+
+		KUNIT_EXPECT_LE(test, n * sizes[i], 256 * KIB);
+		KUNIT_EXPECT_GE(test, n * sizes[i], KA_SANITIZED ? 128 * KIB : 256 * KIB);
+		ka_free_bulk(heap, n, objs);
+	}
+	KUNIT_EXPECT_LE(test, stats_of(heap).peak_bytes, 256 * KIB);
+	KUNIT_EXPECT_EQ(test, stats_of(heap).failures, ARRAY_SIZE(sizes));
+}
+
+static void a_limit_below_a_page_still_serves(struct kunit *test)
+{
+	struct ka_heap *heap = remake_heap(test, 1000);
+	void **objs = pointers(test, 16);
+
+	KUNIT_EXPECT_EQ(test, fill(heap, 256, objs, GFP_KERNEL), 3);
+	ka_free_all(heap);
+}
+
+static void only_nofail_passes_the_limit(struct kunit *test)
+{
+	struct ka_heap *heap = remake_heap(test, 100);
+	void *obj = ka_alloc(heap, 1024, GFP_KERNEL | __GFP_NOFAIL);
+
+	KUNIT_EXPECT_NOT_NULL(test, obj);
+	KUNIT_EXPECT_EQ(test, stats_of(heap).footprint_bytes, 1024);
+	KUNIT_EXPECT_NULL(test, ka_alloc(heap, 16, GFP_KERNEL));
+	ka_free(heap, obj);
+}
+
+static void a_failed_bulk_takes_nothing(struct kunit *test)
+{
+	struct ka_heap *heap = remake_heap(test, 64 * KIB);
+
+	KUNIT_EXPECT_EQ(test, ka_alloc_bulk(heap, 512, 200, pointers(test, 200), GFP_KERNEL),
+			-ENOMEM);
+	KUNIT_EXPECT_EQ(test, stats_of(heap).live_objects, 0);
+}
+
+static void cache_a_lot(void *heap, unsigned int worker)
+{
+	void *objs[40];
+
+	if (!ka_alloc_bulk(heap, 1024, ARRAY_SIZE(objs), objs, GFP_KERNEL))
+		ka_free_bulk(heap, ARRAY_SIZE(objs), objs);
+}
+
+static void other_cpus_give_up_their_caches_at_the_limit(struct kunit *test)
+{
+	struct ka_heap *heap = remake_heap(test, 512 * KIB);
+
+	in_parallel(cache_a_lot, heap);
+	ka_free(heap, must_alloc(test, 512 * KIB));
+	KUNIT_EXPECT_EQ(test, stats_of(heap).failures, 0);
+}
+
+#define SLOTS	512
+
+struct exchange {
+	struct ka_heap *heap;
+	void *slots[SLOTS];
+	unsigned int faults;
+};
+
+/* Objects carry their size and a stamp, and are freed by whoever finds them. */
+static void trade_objects(void *arg, unsigned int worker)
+{
+	struct exchange *ex = arg;
+	u64 seed = worker;
+
+	for (int step = 0; step < 6000; step++) {
+		u32 size = sizeof(u32) + random_size(&seed, step % 64 ? 2 : 12);
+		u32 *obj = ka_alloc(ex->heap, size, GFP_KERNEL);
+
+		if (obj) {
+			*obj = size;
+			memset(obj + 1, size, size - sizeof(u32));
+		} else {
+			WRITE_ONCE(ex->faults, 1);
+		}
+		obj = xchg(&ex->slots[random_below(&seed, SLOTS)], obj);
+		if (obj && !all_bytes(obj + 1, *obj, *obj - sizeof(u32)))
+			WRITE_ONCE(ex->faults, 1);
+		ka_free(ex->heap, obj);
+		if (step % 512 == 0 && worker % 2)
+			ka_heap_trim(ex->heap);
+		else if (step % 512 == 0)
+			stats_of(ex->heap);
+		cond_resched();
+	}
+}
+
+static void objects_move_between_cpus_whole(struct kunit *test)
+{
+	struct exchange *ex = kunit_kzalloc(test, sizeof(*ex), GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, ex);
+	ex->heap = test->priv;
+	in_parallel(trade_objects, ex);
+	KUNIT_EXPECT_EQ(test, ex->faults, 0);
+	KUNIT_EXPECT_EQ(test, stats_of(ex->heap).live_objects, SLOTS);
+	ka_free_bulk(ex->heap, SLOTS, ex->slots);
+}
+
+/* Bursts larger than a cache, so that bundles pass through the recycler. */
+static void burst(void *arg, unsigned int worker)
+{
+	struct exchange *ex = arg;
+	void **objs = ex->slots + worker * (SLOTS / WORKERS);
+
+	for (int round = 0; round < 60; round++) {
+		if (ka_alloc_bulk(ex->heap, 3000, SLOTS / WORKERS, objs, GFP_KERNEL)) {
+			WRITE_ONCE(ex->faults, 1);
+			return;
+		}
+		for (size_t i = 0; i < SLOTS / WORKERS; i++)
+			*(void **)objs[i] = &objs[i];
+		cond_resched();
+		for (size_t i = 0; i < SLOTS / WORKERS; i++)
+			if (*(void **)objs[i] != &objs[i])
+				WRITE_ONCE(ex->faults, 1);
+		ka_free_bulk(ex->heap, SLOTS / WORKERS, objs);
+	}
+}
+
+static void no_object_has_two_owners_in_bursts(struct kunit *test)
+{
+	struct exchange *ex = kunit_kzalloc(test, sizeof(*ex), GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, ex);
+	ex->heap = test->priv;
+	in_parallel(burst, ex);
+	KUNIT_EXPECT_EQ(test, ex->faults, 0);
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(names_are_checked_and_copied),
+	KUNIT_CASE(heaps_keep_apart),
+	KUNIT_CASE(a_limit_can_be_filled_by_each_size_in_turn),
+	KUNIT_CASE(a_limit_below_a_page_still_serves),
+	KUNIT_CASE(only_nofail_passes_the_limit),
+	KUNIT_CASE(a_failed_bulk_takes_nothing),
+	KUNIT_CASE(other_cpus_give_up_their_caches_at_the_limit),
+	KUNIT_CASE(objects_move_between_cpus_whole),
+	KUNIT_CASE(no_object_has_two_owners_in_bursts),
+	{}
+};
+
+HEAP_SUITE(heap, binned, cases);
+HEAP_SUITE(heap, system, cases);

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "support.h"
+
+static int with_heap(struct kunit *test, enum ka_backend backend, size_t limit)
+{
+	test->priv = ka_heap_create("test", &(struct ka_heap_opts){ limit, backend });
+	return test->priv ? 0 : -ENOMEM;
+}
+
+int with_binned_heap(struct kunit *test)
+{
+	return with_heap(test, KA_BACKEND_BINNED, 0);
+}
+
+int with_system_heap(struct kunit *test)
+{
+	return with_heap(test, KA_BACKEND_SYSTEM, 0);
+}
+
+void heap_must_be_empty(struct kunit *test)
+{
+	struct ka_heap *heap = test->priv;
+
+	if (!heap)
+		return;
+	KUNIT_EXPECT_EQ(test, stats_of(heap).live_objects, 0);
+	KUNIT_EXPECT_EQ(test, stats_of(heap).live_bytes, 0);
+	ka_heap_trim(heap);
+	KUNIT_EXPECT_EQ(test, stats_of(heap).footprint_bytes, 0);
+	KUNIT_EXPECT_EQ(test, ka_heap_destroy(heap), 0);
+	test->priv = NULL;
+}
+
+struct ka_heap *remake_heap(struct kunit *test, size_t limit)
+{
+	enum ka_backend backend = stats_of(test->priv).backend;
+
+	heap_must_be_empty(test);
+	KUNIT_ASSERT_EQ(test, with_heap(test, backend, limit), 0);
+	return test->priv;
+}
+
+struct ka_heap_stats stats_of(struct ka_heap *heap)
+{
+	struct ka_heap_stats stats;
+
+	ka_heap_stats(heap, &stats);
+	return stats;
+}
+
+void need_pools(struct kunit *test)
+{
+	if (stats_of(test->priv).backend != KA_BACKEND_BINNED)
+		kunit_skip(test, "needs the binned back end");
+}
+
+void *must_alloc(struct kunit *test, size_t size)
+{
+	void *obj = ka_alloc(test->priv, size, GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, obj);
+	return obj;
+}
+
+void **pointers(struct kunit *test, size_t n)
+{
+	void **array = kunit_kzalloc(test, n * sizeof(*array), GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, array);
+	return array;
+}
+
+u32 random_below(u64 *seed, u32 limit)
+{
+	*seed = *seed * 6364136223846793005ULL + 1442695040888963407ULL;
+	return (*seed >> 32) * limit >> 32;
+}
+
+size_t random_size(u64 *seed, unsigned int doublings)
+{
+	return 1 + random_below(seed, 16U << random_below(seed, doublings + 1));
+}
+
+bool all_bytes(const void *ptr, u8 value, size_t size)
+{
+	return !size || (*(const u8 *)ptr == value && !memcmp(ptr, ptr + 1, size - 1));
+}
+
+__no_sanitize_address bool all_bytes_unchecked(const void *ptr, u8 value, size_t size)
+{
+	for (const u8 *byte = ptr; size; size--)
+		if (*byte++ != value)
+			return false;
+	return true;
+}
+
+void check_trap(struct kunit *test, const struct ka_trap *trap, enum ka_misuse kind,
+		const char *text, int line)
+{
+	KUNIT_EXPECT_TRUE_MSG(test, trap->count == 1 && trap->kind == kind &&
+			      strstr(trap->message, text),
+			      "line %d: wanted \"%s\", got %u reports: \"%s\"",
+			      line, text, trap->count, trap->message);
+}

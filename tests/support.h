@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* What the suites share. */
+#ifndef TESTS_SUPPORT_H
+#define TESTS_SUPPORT_H
+
+#include <kunit/test.h>
+
+#include <karena/heap.h>
+#include <karena/misuse.h>
+
+#define KIB	1024UL
+#define MIB	(1024 * KIB)
+
+#ifdef __KERNEL__
+#define TEST_PAGE	PAGE_SIZE
+#else
+#define TEST_PAGE	4096UL
+#endif
+
+/* Give each test a heap, and demand that it ends with nothing left in it. */
+int with_binned_heap(struct kunit *test);
+int with_system_heap(struct kunit *test);
+void heap_must_be_empty(struct kunit *test);
+struct ka_heap *remake_heap(struct kunit *test, size_t limit);
+
+#define HEAP_SUITE(id, backend, cases)				\
+	static struct kunit_suite id##_##backend = {		\
+		.name = "karena-" #id "-" #backend,		\
+		.init = with_##backend##_heap,			\
+		.exit = heap_must_be_empty,			\
+		.test_cases = cases,				\
+	};							\
+	kunit_test_suite(id##_##backend)
+
+struct ka_heap_stats stats_of(struct ka_heap *heap);
+void need_pools(struct kunit *test);
+void *must_alloc(struct kunit *test, size_t size);
+void **pointers(struct kunit *test, size_t n);
+
+/* Seeded, so that a failure repeats. */
+u32 random_below(u64 *seed, u32 limit);
+size_t random_size(u64 *seed, unsigned int doublings);
+
+bool all_bytes(const void *ptr, u8 value, size_t size);
+/* The same, for memory that a sanitizer has poisoned. */
+bool all_bytes_unchecked(const void *ptr, u8 value, size_t size);
+
+/* For the rest of the test. A thread is its own CPU already. */
+void stay_on_this_cpu(void);
+
+#define WORKERS	4
+
+/* Run @fn on each of WORKERS threads, on as many CPUs as there are, and wait for them. */
+void in_parallel(void (*fn)(void *arg, unsigned int worker), void *arg);
+
+#define EXPECT_MISUSE(test, what, text, statement) do {					\
+	struct ka_trap trap;								\
+											\
+	ka_trap_begin(&trap);								\
+	statement;									\
+	ka_trap_end(&trap);								\
+	check_trap(test, &trap, what, text, __LINE__);					\
+} while (0)
+
+void check_trap(struct kunit *test, const struct ka_trap *trap, enum ka_misuse kind,
+		const char *text, int line);
+
+#endif
