@@ -38,7 +38,7 @@ else
 endif
 
 test:
-	@tests/all
+	@tests/all $(ALSO)
 
 test-kernel:
 	@KERNEL=$(or $(KERNEL),6.12-debug) CPUS=$(or $(CPUS),4) NODES=$(or $(NODES),2) \

@@ -44,7 +44,7 @@ void *__ka_alloc_slow(struct ka_heap *heap, size_t size, gfp_t gfp)
 {
 	return serve(heap, &(struct ka_request){ size, 1, NUMA_NO_NODE, gfp });
 }
-KA_EXPORT(__ka_alloc_slow);
+EXPORT_KARENA(__ka_alloc_slow);
 
 void *ka_alloc_aligned(struct ka_heap *heap, size_t size, size_t align, gfp_t gfp)
 {
@@ -54,20 +54,20 @@ void *ka_alloc_aligned(struct ka_heap *heap, size_t size, size_t align, gfp_t gf
 		return obj;
 	return serve(heap, &(struct ka_request){ size, align, NUMA_NO_NODE, gfp });
 }
-KA_EXPORT(ka_alloc_aligned);
+EXPORT_KARENA(ka_alloc_aligned);
 
 void *ka_alloc_node(struct ka_heap *heap, size_t size, int node, gfp_t gfp)
 {
 	ka_might_alloc(gfp);
 	return serve(heap, &(struct ka_request){ size, 1, node, gfp });
 }
-KA_EXPORT(ka_alloc_node);
+EXPORT_KARENA(ka_alloc_node);
 
 /* Take as many of @n objects as the active bundle has. */
 static size_t pop_many(struct ka_heap *heap, size_t size, size_t n, void **objs, gfp_t gfp)
 {
 	const size_t cls = ka_class_of(size);
-	struct ka_cache __ka_local *cache;
+	ka_local_t cache;
 	size_t got = 0;
 
 	if (ka_cache_enter(heap, &cache)) {
@@ -102,4 +102,4 @@ int ka_alloc_bulk(struct ka_heap *heap, size_t size, size_t n, void **objs, gfp_
 	ka_free_bulk(heap, got, objs);
 	return -ENOMEM;
 }
-KA_EXPORT(ka_alloc_bulk);
+EXPORT_KARENA(ka_alloc_bulk);

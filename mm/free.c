@@ -3,8 +3,7 @@
 #include "internal.h"
 
 /* With the cache entered. */
-static __always_inline bool cache_push(struct ka_cache __ka_local *cache, void *obj,
-				       unsigned long tag)
+static __always_inline bool cache_push(ka_local_t cache, void *obj, unsigned long tag)
 {
 	const size_t shape = tag ^ ka_cache_read(cache->tag);
 	const size_t cls = ka_shape_class(shape);
@@ -38,7 +37,7 @@ static noinline void free_slow(struct ka_heap *heap, const void *ptr)
 
 static __always_inline void free_unwiped(struct ka_heap *heap, const void *ptr)
 {
-	struct ka_cache __ka_local *cache;
+	ka_local_t cache;
 	unsigned long tag;
 
 	if (likely(ka_tag_of(ptr, &tag))) {
@@ -60,7 +59,7 @@ noinline void ka_free_sensitive(struct ka_heap *heap, const void *ptr)
 	memzero_explicit(obj.ptr, obj.size);
 	free_unwiped(heap, ptr);
 }
-KA_EXPORT(ka_free_sensitive);
+EXPORT_KARENA(ka_free_sensitive);
 
 void ka_free(struct ka_heap *heap, const void *ptr)
 {
@@ -69,12 +68,12 @@ void ka_free(struct ka_heap *heap, const void *ptr)
 	else
 		free_unwiped(heap, ptr);
 }
-KA_EXPORT(ka_free);
+EXPORT_KARENA(ka_free);
 
 /* Push until one misses. A bundle's room bounds the time with preemption off. */
 static void *const *push_many(struct ka_heap *heap, void *const *objs, void *const *end)
 {
-	struct ka_cache __ka_local *cache;
+	ka_local_t cache;
 	unsigned long tag;
 
 	if (ka_cache_enter(heap, &cache))
@@ -93,4 +92,4 @@ void ka_free_bulk(struct ka_heap *heap, size_t n, void *const *objs)
 			ka_free(heap, objs[done]);
 	}
 }
-KA_EXPORT(ka_free_bulk);
+EXPORT_KARENA(ka_free_bulk);

@@ -14,7 +14,7 @@ void ka_trap_begin(struct ka_trap *trap)
 	traps = trap;
 	spin_unlock_irqrestore(&traps_lock, flags);
 }
-KA_EXPORT(ka_trap_begin);
+EXPORT_KARENA(ka_trap_begin);
 
 enum ka_misuse ka_trap_end(struct ka_trap *trap)
 {
@@ -29,7 +29,7 @@ enum ka_misuse ka_trap_end(struct ka_trap *trap)
 	spin_unlock_irqrestore(&traps_lock, flags);
 	return trap->kind;
 }
-KA_EXPORT(ka_trap_end);
+EXPORT_KARENA(ka_trap_end);
 
 static struct ka_trap *own_trap(void)
 {
@@ -64,4 +64,4 @@ void __ka_report(enum ka_misuse kind, const char *fmt, ...)
 		ka_complain(message);
 	}
 }
-KA_EXPORT(__ka_report);
+EXPORT_KARENA(__ka_report);

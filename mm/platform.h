@@ -10,7 +10,7 @@
  * ka_nodes()			one more than the highest node
  * ka_may_wait(gfp)		may this caller wait for other CPUs?
  * ka_task()			who is calling, or NULL in an interrupt
- * KA_EXPORT(symbol)
+ * EXPORT_KARENA(symbol)
  */
 #ifndef KA_PLATFORM_H
 #define KA_PLATFORM_H

@@ -62,7 +62,7 @@ void *ka_realloc(struct ka_heap *heap, void *ptr, size_t size, gfp_t gfp)
 	ka_free(heap, ptr);
 	return moved;
 }
-KA_EXPORT(ka_realloc);
+EXPORT_KARENA(ka_realloc);
 
 void *ka_memdup(struct ka_heap *heap, const void *src, size_t size, gfp_t gfp)
 {
@@ -70,7 +70,7 @@ void *ka_memdup(struct ka_heap *heap, const void *src, size_t size, gfp_t gfp)
 
 	return ZERO_OR_NULL_PTR(copy) ? copy : memcpy(copy, src, size);
 }
-KA_EXPORT(ka_memdup);
+EXPORT_KARENA(ka_memdup);
 
 char *ka_strndup(struct ka_heap *heap, const char *str, size_t max, gfp_t gfp)
 {
@@ -86,10 +86,10 @@ char *ka_strndup(struct ka_heap *heap, const char *str, size_t max, gfp_t gfp)
 	copy[len] = '\0';
 	return memcpy(copy, str, len);
 }
-KA_EXPORT(ka_strndup);
+EXPORT_KARENA(ka_strndup);
 
 char *ka_strdup(struct ka_heap *heap, const char *str, gfp_t gfp)
 {
 	return str ? ka_memdup(heap, str, strlen(str) + 1, gfp) : NULL;
 }
-KA_EXPORT(ka_strdup);
+EXPORT_KARENA(ka_strdup);

@@ -2,8 +2,8 @@
 /* The list of all heaps. It changes under both locks, so either one can walk it. */
 #include "internal.h"
 
-DEFINE_MUTEX(ka_heaps_mutex);
-static DEFINE_SPINLOCK(ka_heaps_lock);
+DEFINE_MUTEX(ka_heaps_mutex);		/* for walkers that sleep */
+static DEFINE_SPINLOCK(ka_heaps_lock);	/* for reports, from any context */
 LIST_HEAD(ka_heaps);
 
 void ka_registry_add(struct ka_heap *heap)

@@ -18,7 +18,7 @@
 /* Order 3 with 4 KiB pages. */
 #define KA_POOL_SHIFT	(PAGE_SHIFT > 15 ? PAGE_SHIFT : 15)
 
-_Static_assert(KA_POOL_SHIFT <= 16, "ka_starts_object() needs pools of at most 64 KiB");
+static_assert(KA_POOL_SHIFT <= 16, "ka_starts_object() needs pools of at most 64 KiB");
 
 struct ka_shape {
 	u32 pool_bits;		/* the bits that a pool's addresses share */

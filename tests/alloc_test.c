@@ -169,7 +169,7 @@ static void growing_by_small_steps_copies_little(struct kunit *test)
 static void duplicates_are_exact(struct kunit *test)
 {
 	static const char unended[3] = { 'a', 'b', 'c' };
-	char *copies[] = {
+	void *copies[] = {
 		ka_strdup(test->priv, "hello", GFP_KERNEL),
 		ka_strdup(test->priv, "", GFP_KERNEL),
 		ka_strndup(test->priv, unended, 3, GFP_KERNEL),
@@ -184,19 +184,19 @@ static void duplicates_are_exact(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, memcmp(copies[4], "a\0b", 4), 0);
 	KUNIT_EXPECT_NULL(test, ka_strdup(test->priv, NULL, GFP_KERNEL));
 	KUNIT_EXPECT_NULL(test, ka_strndup(test->priv, NULL, 3, GFP_KERNEL));
-	ka_free_bulk(test->priv, ARRAY_SIZE(copies), (void **)copies);
+	ka_free_bulk(test->priv, ARRAY_SIZE(copies), copies);
 }
 
 static void bulk_objects_are_distinct_and_zeroed(struct kunit *test)
 {
 	static const size_t counts[] = { 0, 1, 61, 62, 63, 500 };
+	const gfp_t zeroed = GFP_KERNEL | __GFP_ZERO;
 	void **objs = pointers(test, 500);
 
 	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
 		const size_t n = counts[i];
 
-		KUNIT_ASSERT_EQ(test, ka_alloc_bulk(test->priv, 72, n, objs, GFP_KERNEL | __GFP_ZERO),
-				0);
+		KUNIT_ASSERT_EQ(test, ka_alloc_bulk(test->priv, 72, n, objs, zeroed), 0);
 		KUNIT_EXPECT_EQ(test, stats_of(test->priv).live_objects, n);
 		for (size_t j = 0; j < n; j++) {
 			KUNIT_EXPECT_TRUE(test, all_bytes(objs[j], 0, 72));
@@ -248,7 +248,7 @@ static void random_use_matches_a_model(struct kunit *test)
 	size_t live = 0, bytes = 0;
 	u64 seed = 3;
 
-	for (int step = 0; step < 20000; step++) {
+	for (int step = effort(heap, 20000); step; step--) {
 		/* Phases of growth and decline make pools come and go. */
 		const bool growing = random_below(&seed, 8) < (step / 2500 % 2 ? 1 : 7);
 		const u32 i = random_below(&seed, 1024);

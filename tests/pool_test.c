@@ -9,7 +9,8 @@ static void there_are_45_classes_that_keep_alignment(struct kunit *test)
 	for (size_t size = 1; size <= KA_MAX_POOLED; size++) {
 		const size_t cls = ka_class_of(size), got = ka_class_size(cls);
 
-		KUNIT_ASSERT_TRUE_MSG(test, cls == classes && got >= size && !(got % (size & -size)),
+		KUNIT_ASSERT_TRUE_MSG(test, cls == classes && got >= size &&
+				      !(got % (size & -size)),
 				      "size %zu has class %zu of %zu bytes", size, cls, got);
 		classes += got == size;
 	}

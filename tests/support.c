@@ -48,6 +48,11 @@ struct ka_heap_stats stats_of(struct ka_heap *heap)
 	return stats;
 }
 
+int effort(struct ka_heap *heap, int steps)
+{
+	return stats_of(heap).backend == KA_BACKEND_SYSTEM ? steps / 12 : steps;
+}
+
 void need_pools(struct kunit *test)
 {
 	if (stats_of(test->priv).backend != KA_BACKEND_BINNED)

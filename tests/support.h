@@ -33,6 +33,8 @@ struct ka_heap *remake_heap(struct kunit *test, size_t limit);
 	kunit_test_suite(id##_##backend)
 
 struct ka_heap_stats stats_of(struct ka_heap *heap);
+/* @steps, or fewer on the system back end, where a debug kernel traces every call. */
+int effort(struct ka_heap *heap, int steps);
 void need_pools(struct kunit *test);
 void *must_alloc(struct kunit *test, size_t size);
 void **pointers(struct kunit *test, size_t n);

@@ -47,7 +47,7 @@ build/libkarena.so.0: $(call objects,plain,$(lib_sources))
 	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread \
 		-Wl,-soname,$(@F),-Bsymbolic-functions,-z,nodelete $^ -o $@
 
-.PHONY: lib install-lib test-user FORCE
+.PHONY: lib install-lib lint-user test-user FORCE
 lib: build/libkarena.a build/libkarena.so.0
 
 install-lib: export root = $(DESTDIR)$(PREFIX)
@@ -58,3 +58,6 @@ install-lib: lib
 test-user:
 	@$(MAKE) -j$$(nproc) lib $(variants:%=build/user/%/run-tests)
 	@CC='$(CC)' tests/user/all $(variants)
+
+lint-user:
+	@$(CC) -O2 -Werror $(user_flags) $(karena_config) -r -nostdlib $(lib_sources) -o /dev/null

@@ -359,10 +359,9 @@ static inline void __ka_guard_exit(const struct ka_guard *guard)
  *
  * This is a declaration. Do not jump past it with goto.
  */
-#define ka_guard(heap, ptr)								\
-	const struct ka_guard __ka_unique(__ka_guard)					\
-	__attribute__((__cleanup__(__ka_guard_exit), __unused__)) =			\
-		{ heap, 1 ? &(ptr) : (__typeof__(&*(ptr)) *)NULL }
+#define ka_guard(heap, ptr)						\
+	const struct ka_guard __ka_unique(__ka_guard)			\
+	__ka_cleanup(__ka_guard_exit) = { heap, &(ptr) + 0 * sizeof(&*(ptr)) }
 
 /**
  * ka_keep() - Take an object from under its guard.

@@ -16,6 +16,8 @@
 #define ka_likely(x)	__builtin_expect(!!(x), 1)
 #define ka_unlikely(x)	__builtin_expect(!!(x), 0)
 
+#define __ka_cleanup(fn)	__attribute__((__cleanup__(fn), __unused__))
+
 #define __ka_paste(a, b)	a##b
 #define __ka_expand(a, b)	__ka_paste(a, b)
 #define __ka_unique(name)	__ka_expand(name, __COUNTER__)

@@ -9,14 +9,17 @@
 #include <linux/workqueue.h>
 
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
-#define KA_EXPORT(symbol)	EXPORT_SYMBOL_NS_GPL(symbol, "KARENA")
+#define EXPORT_KARENA(symbol)	EXPORT_SYMBOL_NS_GPL(symbol, "KARENA")
 #else
-#define KA_EXPORT(symbol)	EXPORT_SYMBOL_NS_GPL(symbol, KARENA)
+#define EXPORT_KARENA(symbol)	EXPORT_SYMBOL_NS_GPL(symbol, KARENA)
 #endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
 #define WQ_PERCPU		0
 #endif
+
+/* Exported, but declared in a private header. */
+void kasan_poison(const void *addr, size_t size, u8 value, bool init);
 
 #ifndef MAX_PAGE_ORDER
 #define MAX_PAGE_ORDER		ilog2(MAX_ORDER_NR_PAGES)

@@ -8,9 +8,6 @@
 #define SHADOW_FREED	0xfb
 #define SHADOW_REDZONE	0xfc
 
-/* Exported, but declared in a private header. */
-void kasan_poison(const void *addr, size_t size, u8 value, bool init);
-
 void ka_poison(void *ptr, size_t room)
 {
 	kasan_poison(ptr, room, SHADOW_FREED, false);
@@ -26,7 +23,7 @@ void __ka_expose(void *obj, size_t size, size_t room)
 	if (size != whole)
 		kasan_poison(obj + whole, GRANULE, size - whole, false);
 }
-KA_EXPORT(__ka_expose);
+EXPORT_KARENA(__ka_expose);
 
 __no_sanitize_address size_t ka_exposed_size(const void *obj, size_t room)
 {

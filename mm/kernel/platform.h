@@ -34,9 +34,11 @@ static __always_inline bool ka_tag_of(const void *ptr, unsigned long *tag)
 	const unsigned long offset = (unsigned long)ptr - ka_direct_map.base;
 	struct page *page;
 
+	/* It only grows, and does so before a new pool has any object out. */
 	if (unlikely(offset >= data_race(ka_direct_map.len)))
 		return false;
 	page = linear ? ka_direct_map.pages + (offset >> PAGE_SHIFT) : virt_to_page(ptr);
+	/* Only a foreign page can change meanwhile. */
 	*tag = data_race(page_private(compound_head(page)));
 	return true;
 }

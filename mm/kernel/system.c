@@ -123,8 +123,9 @@ struct ka_block *ka_system_alloc(const struct ka_request *req, enum ka_source so
 {
 	const gfp_t own = __GFP_NOFAIL | __GFP_MEMALLOC | __GFP_NOMEMALLOC | __GFP_NOWARN |
 			  __GFP_ACCOUNT;
-	struct system_block *sys = kmalloc(sizeof(*sys), ka_shared_gfp(req->gfp) | (req->gfp & own));
+	struct system_block *sys;
 
+	sys = kmalloc(sizeof(*sys), ka_shared_gfp(req->gfp) | (req->gfp & own));
 	if (!sys)
 		return NULL;
 	sys->block.extent.size = req->size;
@@ -144,10 +145,9 @@ void ka_system_free(struct ka_block *block)
 		schedule_work(&deferred_work);
 		return;
 	}
-	if (sys->base)
-		kfree(sys->base);
-	else
+	if (!sys->base)
 		free_to_pages(block->extent.start, block->extent.size);
+	kfree(sys->base);
 	kfree(sys);
 }
 

@@ -15,7 +15,7 @@
 #define PAGE_SHIFT		12
 #define PAGE_SIZE		(1UL << PAGE_SHIFT)
 
-#define KA_EXPORT(symbol)	extern __typeof__(symbol) symbol
+#define EXPORT_KARENA(symbol)	extern __typeof__(symbol) symbol
 #define IS_ENABLED(option)	(__stringify(option)[0] == '1')
 #define __ro_after_init
 

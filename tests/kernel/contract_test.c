@@ -172,7 +172,7 @@ static void three_contexts_share_a_cpu(struct kunit *test)
 	tasklet_setup(&all->tasklet, in_softirq_turn);
 	hrtimer_setup(&all->timer, in_hardirq_turn, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED);
 	hrtimer_start(&all->timer, NSEC_PER_MSEC, HRTIMER_MODE_REL_PINNED);
-	while (READ_ONCE(all->turns[SOFTIRQ]) < 30 * HELD) {
+	for (int turns = effort(all->heap, 30 * HELD); READ_ONCE(all->turns[SOFTIRQ]) < turns;) {
 		take_turn(all, TASK, GFP_KERNEL);
 		if (all->turns[TASK] % 20000 == 0)
 			ka_heap_trim(all->heap);

@@ -50,7 +50,7 @@ static __always_inline bool ka_may_be_cached(size_t size, gfp_t gfp)
 
 static __always_inline bool ka_cache_pop(struct ka_heap *heap, size_t cls, void **obj)
 {
-	struct ka_cache __ka_local *cache;
+	ka_local_t cache;
 
 	if (ka_likely(ka_cache_enter(heap, &cache))) {
 		*obj = ka_cache_read(cache->active[cls])[-1];

@@ -18,12 +18,13 @@ struct ka_cpus {
 
 /* x86 reaches per-CPU data at no cost. Elsewhere it pays to find the address once. */
 #ifdef CONFIG_X86
-#define __ka_local			__percpu
+typedef struct ka_cache __percpu *ka_local_t;
 #define ka_local_ptr(ptr)		(ptr)
 #define ka_cache_read(var)		raw_cpu_read(var)
-#define ka_cache_move(top, by)		raw_cpu_add(*(unsigned long __percpu *)&(top), (by) * sizeof(long))
+#define ka_cache_move(top, by) \
+	raw_cpu_add(*(unsigned long __percpu *)&(top), (by) * sizeof(long))
 #else
-#define __ka_local
+typedef struct ka_cache *ka_local_t;
 #define ka_local_ptr(ptr)		raw_cpu_ptr(ptr)
 #define ka_cache_read(var)		(var)
 #define ka_cache_move(top, by)		WRITE_ONCE(top, (top) + (by))
@@ -32,8 +33,7 @@ struct ka_cpus {
 #define ka_want_init_on_alloc(gfp)	want_init_on_alloc(gfp)
 
 /* Says whether *@cache may be used. ka_cache_leave() follows either way. */
-static __always_inline bool ka_cache_enter(const struct ka_heap *heap,
-					   struct ka_cache __ka_local **cache)
+static __always_inline bool ka_cache_enter(const struct ka_heap *heap, ka_local_t *cache)
 {
 	const struct ka_cpus *cpus = (const void *)heap;
 	unsigned int count;

@@ -18,12 +18,12 @@ struct ka_cache_table {
 
 extern __thread struct ka_cache_table __ka_caches __attribute__((__tls_model__("initial-exec")));
 
-#define __ka_local
+typedef struct ka_cache *ka_local_t;
 #define ka_cache_read(var)		(var)
 #define ka_cache_move(top, by)		__atomic_store_n(&(top), (top) + (by), __ATOMIC_RELAXED)
 #define ka_want_init_on_alloc(gfp)	((gfp) & __GFP_ZERO)
 
-static __always_inline bool ka_cache_enter(const struct ka_heap *heap, struct ka_cache **cache)
+static __always_inline bool ka_cache_enter(const struct ka_heap *heap, ka_local_t *cache)
 {
 	const struct ka_cpus *cpus = (const struct ka_cpus *)heap;
 

@@ -6,6 +6,7 @@
 #ifndef _KARENA_USER_BASICS_H
 #define _KARENA_USER_BASICS_H
 
+#include <assert.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdarg.h>
@@ -34,9 +35,10 @@
 #define IS_ALIGNED(n, to)	(!((n) & ((to) - 1)))
 #define container_of(ptr, type, member)	((type *)((char *)(ptr) - offsetof(type, member)))
 
-#define __ka_pick(op, a, b, x, y) ({ __auto_type x = (a); __auto_type y = (b); x op y ? x : y; })
-#define min(a, b)		__ka_pick(<, a, b, __ka_unique(__x), __ka_unique(__y))
-#define max(a, b)		__ka_pick(>, a, b, __ka_unique(__x), __ka_unique(__y))
+#define __ka_min(a, b, x, y)	({ __auto_type x = (a); __auto_type y = (b); x < y ? x : y; })
+#define __ka_max(a, b, x, y)	({ __auto_type x = (a); __auto_type y = (b); x > y ? x : y; })
+#define min(a, b)		__ka_min(a, b, __ka_unique(__x), __ka_unique(__y))
+#define max(a, b)		__ka_max(a, b, __ka_unique(__x), __ka_unique(__y))
 #define min_t(type, a, b)	min((type)(a), (type)(b))
 #define max_t(type, a, b)	max((type)(a), (type)(b))
 #define swap(a, b)		do { __auto_type __was = (a); (a) = (b); (b) = __was; } while (0)
@@ -84,7 +86,7 @@ typedef struct {
 } atomic_long_t;
 
 #define atomic_long_read(v)		READ_ONCE((v)->counter)
-#define atomic_long_add(n, v)		((void)__atomic_fetch_add(&(v)->counter, n, __ATOMIC_RELAXED))
+#define atomic_long_add(n, v)		__atomic_fetch_add(&(v)->counter, n, __ATOMIC_RELAXED)
 #define atomic_long_sub(n, v)		atomic_long_add(-(long)(n), v)
 #define atomic_long_inc(v)		atomic_long_add(1, v)
 #define atomic_long_try_cmpxchg(v, old, new) \
