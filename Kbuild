@@ -8,7 +8,7 @@ include $(src)/tools/kconfig.mk
 ccflags-y += $(karena_config)
 endif
 
-ccflags-y += -I$(src)/include
+ccflags-y += -I$(src)/include -include $(src)/mm/kernel/compat.h
 
 obj-$(CONFIG_KARENA) += karena.o
 

@@ -33,7 +33,12 @@ static void *serve(struct ka_heap *heap, const struct ka_request *req)
 	if (is_possible(req)) {
 		if (!req->size)
 			return ZERO_SIZE_PTR;
-		obj = heap->limit ? ka_alloc_within_limit(heap, req) : ka_try_alloc(heap, req);
+		if (unlikely(READ_ONCE(heap->uncached)) && ka_should_fail(heap, req->gfp))
+			obj = NULL;
+		else if (heap->limit)
+			obj = ka_alloc_within_limit(heap, req);
+		else
+			obj = ka_try_alloc(heap, req);
 	}
 	if (unlikely(!obj))
 		atomic_long_inc(&heap->failures);
@@ -44,7 +49,7 @@ void *__ka_alloc_slow(struct ka_heap *heap, size_t size, gfp_t gfp)
 {
 	return serve(heap, &(struct ka_request){ size, 1, NUMA_NO_NODE, gfp });
 }
-EXPORT_KARENA(__ka_alloc_slow);
+EXPORT_SYMBOL_KARENA(__ka_alloc_slow);
 
 void *ka_alloc_aligned(struct ka_heap *heap, size_t size, size_t align, gfp_t gfp)
 {
@@ -54,14 +59,14 @@ void *ka_alloc_aligned(struct ka_heap *heap, size_t size, size_t align, gfp_t gf
 		return obj;
 	return serve(heap, &(struct ka_request){ size, align, NUMA_NO_NODE, gfp });
 }
-EXPORT_KARENA(ka_alloc_aligned);
+EXPORT_SYMBOL_KARENA(ka_alloc_aligned);
 
 void *ka_alloc_node(struct ka_heap *heap, size_t size, int node, gfp_t gfp)
 {
 	ka_might_alloc(gfp);
 	return serve(heap, &(struct ka_request){ size, 1, node, gfp });
 }
-EXPORT_KARENA(ka_alloc_node);
+EXPORT_SYMBOL_KARENA(ka_alloc_node);
 
 /* Take as many of @n objects as the active bundle has. */
 static size_t pop_many(struct ka_heap *heap, size_t size, size_t n, void **objs, gfp_t gfp)
@@ -102,4 +107,4 @@ int ka_alloc_bulk(struct ka_heap *heap, size_t size, size_t n, void **objs, gfp_
 	ka_free_bulk(heap, got, objs);
 	return -ENOMEM;
 }
-EXPORT_KARENA(ka_alloc_bulk);
+EXPORT_SYMBOL_KARENA(ka_alloc_bulk);

@@ -32,12 +32,17 @@ static void **cache_rotate(struct ka_cache *cache, unsigned int cls, void **top)
 	return spare;
 }
 
+static bool takes(const struct ka_cache *cache, const struct ka_bin *bin)
+{
+	return cache && cache_node(bin->heap, cache) == bin->node && !READ_ONCE(bin->heap->uncached);
+}
+
 static void cache_offer(struct ka_bin *bin, void **top)
 {
 	struct ka_hold hold;
 	struct ka_cache *cache = ka_cache_lock(bin->heap, 0, &hold);
 
-	if (cache && cache_node(bin->heap, cache) == bin->node) {
+	if (takes(cache, bin)) {
 		void **active = cache->active[bin->cls];
 
 		WRITE_ONCE(cache->active[bin->cls], top);
@@ -86,9 +91,11 @@ void *ka_cache_get(struct ka_heap *heap, unsigned int cls, int node, gfp_t gfp)
 	const int local = cache ? cache_node(heap, cache) : 0;
 	void **top, *obj;
 
-	if (!cache || (node != NUMA_NO_NODE && node != local)) {
+	if (node == NUMA_NO_NODE)
+		node = local;
+	if (!cache || node != local || READ_ONCE(heap->uncached)) {
 		ka_cache_unlock(&hold);
-		return get_uncached(heap, cls, max(node, 0), gfp);
+		return get_uncached(heap, cls, node, gfp);
 	}
 	top = cache->active[cls];
 	if (ka_bundle_empty(top))
@@ -118,7 +125,7 @@ void ka_cache_put(struct ka_bin *bin, void *obj)
 	struct ka_cache *cache = ka_cache_lock(bin->heap, 0, &hold);
 	void **top;
 
-	if (!cache || cache_node(bin->heap, cache) != bin->node) {
+	if (!takes(cache, bin)) {
 		ka_cache_unlock(&hold);
 		ka_pools_put(bin, &obj, 1);
 		return;

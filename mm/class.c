@@ -6,7 +6,7 @@
 #define POOL_OBJECTS	512
 
 struct ka_class_tables __ka_classes __ro_after_init;
-EXPORT_KARENA(__ka_classes);
+EXPORT_SYMBOL_KARENA(__ka_classes);
 
 struct ka_class ka_class_info[KA_CLASSES] __ro_after_init;
 struct ka_shape ka_shapes[KA_SHAPES] __ro_after_init;
@@ -71,4 +71,4 @@ size_t ka_quantize(struct ka_heap *heap, size_t size)
 		return ka_class_size(ka_class_of(size));
 	return size > KA_MAX_SIZE ? size : ALIGN(size, PAGE_SIZE);
 }
-EXPORT_KARENA(ka_quantize);
+EXPORT_SYMBOL_KARENA(ka_quantize);

@@ -68,4 +68,4 @@ void ka_heap_trim(struct ka_heap *heap)
 	drain_everywhere(heap);
 	ka_system_trim();
 }
-EXPORT_KARENA(ka_heap_trim);
+EXPORT_SYMBOL_KARENA(ka_heap_trim);

@@ -59,7 +59,7 @@ noinline void ka_free_sensitive(struct ka_heap *heap, const void *ptr)
 	memzero_explicit(obj.ptr, obj.size);
 	free_unwiped(heap, ptr);
 }
-EXPORT_KARENA(ka_free_sensitive);
+EXPORT_SYMBOL_KARENA(ka_free_sensitive);
 
 void ka_free(struct ka_heap *heap, const void *ptr)
 {
@@ -68,7 +68,7 @@ void ka_free(struct ka_heap *heap, const void *ptr)
 	else
 		free_unwiped(heap, ptr);
 }
-EXPORT_KARENA(ka_free);
+EXPORT_SYMBOL_KARENA(ka_free);
 
 /* Push until one misses. A bundle's room bounds the time with preemption off. */
 static void *const *push_many(struct ka_heap *heap, void *const *objs, void *const *end)
@@ -92,4 +92,4 @@ void ka_free_bulk(struct ka_heap *heap, size_t n, void *const *objs)
 			ka_free(heap, objs[done]);
 	}
 }
-EXPORT_KARENA(ka_free_bulk);
+EXPORT_SYMBOL_KARENA(ka_free_bulk);

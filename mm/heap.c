@@ -3,7 +3,7 @@
 #include "internal.h"
 
 struct ka_heap __ka_default_heap;
-EXPORT_KARENA(__ka_default_heap);
+EXPORT_SYMBOL_KARENA(__ka_default_heap);
 
 bool ka_force_system __ro_after_init;
 
@@ -81,13 +81,13 @@ struct ka_heap *ka_heap_create(const char *name, const struct ka_heap_opts *opts
 	ka_meta_free(heap);
 	return NULL;
 }
-EXPORT_KARENA(ka_heap_create);
+EXPORT_SYMBOL_KARENA(ka_heap_create);
 
 const char *ka_heap_name(const struct ka_heap *heap)
 {
 	return heap->name;
 }
-EXPORT_KARENA(ka_heap_name);
+EXPORT_SYMBOL_KARENA(ka_heap_name);
 
 /* With no user, every CPU's cache can be drained from here. */
 static void drain_unused(struct ka_heap *heap)
@@ -113,7 +113,7 @@ void ka_free_all(struct ka_heap *heap)
 	ka_bins_for_each(heap, ka_pools_free_all, NULL);
 	ka_blocks_release(heap, ka_system_free);
 }
-EXPORT_KARENA(ka_free_all);
+EXPORT_SYMBOL_KARENA(ka_free_all);
 
 static void bin_free(struct ka_bin *bin, void *unused)
 {
@@ -152,7 +152,7 @@ size_t ka_heap_destroy(struct ka_heap *heap)
 	ka_meta_free(heap);
 	return leaked;
 }
-EXPORT_KARENA(ka_heap_destroy);
+EXPORT_SYMBOL_KARENA(ka_heap_destroy);
 
 int ka_heaps_init(void)
 {

@@ -70,4 +70,4 @@ size_t ka_usable_size(struct ka_heap *heap, const void *ptr)
 
 	return ka_identify(heap, ptr, "ka_usable_size", &obj) ? obj.size : 0;
 }
-EXPORT_KARENA(ka_usable_size);
+EXPORT_SYMBOL_KARENA(ka_usable_size);

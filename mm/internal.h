@@ -15,6 +15,14 @@
 #ifndef KA_INTERNAL_H
 #define KA_INTERNAL_H
 
+#include <karena/heap.h>
+#include <karena/misuse.h>
+
+/* The shared library exports what the public headers declare, and nothing below. */
+#ifndef __KERNEL__
+#pragma GCC visibility push(hidden)
+#endif
+
 #include "platform.h"
 
 #include "bundle.h"
@@ -45,12 +53,15 @@ struct ka_heap {
 	struct ka_bin **bins;	/* by node, then class; set once, under @lock */
 	enum ka_backend backend;
 	size_t limit;
+	bool uncached;		/* every request must take the slow path */
 	struct list_head link;	/* in the registry */
 	char name[KA_NAME_MAX + 1];
 
 	atomic_long_t footprint, peak, failures;
 
 	spinlock_t lock;	/* the rest */
+	unsigned long fail_in;	/* requests until the injected failure, or 0 */
+	bool keep_failing;
 	struct ka_tree blocks;
 	size_t nr_blocks, block_bytes;
 	unsigned long freed[KA_RECENT];	/* the last few blocks, inverted, for reports */
@@ -138,6 +149,9 @@ void ka_note_peak(struct ka_heap *heap);
 void ka_uncharge(struct ka_heap *heap, size_t bytes);
 void *ka_alloc_within_limit(struct ka_heap *heap, const struct ka_request *req);
 
+/* inject.c */
+bool ka_should_fail(struct ka_heap *heap, gfp_t gfp);
+
 /* identify.c */
 bool ka_in_pool(const struct ka_heap *heap, const void *ptr, unsigned long *tag);
 bool __must_check ka_identify(struct ka_heap *heap, const void *ptr, const char *call,
@@ -154,5 +168,9 @@ extern struct list_head ka_heaps;
 void ka_registry_add(struct ka_heap *heap);
 void ka_registry_remove(struct ka_heap *heap);
 bool ka_registry_owner(const struct ka_heap *not, const void *ptr, char name[KA_NAME_MAX + 1]);
+
+#ifndef __KERNEL__
+#pragma GCC visibility pop
+#endif
 
 #endif

@@ -14,7 +14,7 @@ void ka_trap_begin(struct ka_trap *trap)
 	traps = trap;
 	spin_unlock_irqrestore(&traps_lock, flags);
 }
-EXPORT_KARENA(ka_trap_begin);
+EXPORT_SYMBOL_KARENA(ka_trap_begin);
 
 enum ka_misuse ka_trap_end(struct ka_trap *trap)
 {
@@ -29,7 +29,7 @@ enum ka_misuse ka_trap_end(struct ka_trap *trap)
 	spin_unlock_irqrestore(&traps_lock, flags);
 	return trap->kind;
 }
-EXPORT_KARENA(ka_trap_end);
+EXPORT_SYMBOL_KARENA(ka_trap_end);
 
 static struct ka_trap *own_trap(void)
 {
@@ -64,4 +64,15 @@ void __ka_report(enum ka_misuse kind, const char *fmt, ...)
 		ka_complain(message);
 	}
 }
-EXPORT_KARENA(__ka_report);
+EXPORT_SYMBOL_KARENA(__ka_report);
+
+void __ka_report_range(const char *call, size_t at, size_t n, size_t len)
+{
+	if (n <= 1)
+		__ka_report(KA_MISUSE_RANGE, "%s: index %zd is out of range for length %zu",
+			    call, at, len);
+	else
+		__ka_report(KA_MISUSE_RANGE, "%s: %zu from index %zd is out of range for length %zu",
+			    call, n, at, len);
+}
+EXPORT_SYMBOL_KARENA(__ka_report_range);

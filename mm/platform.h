@@ -10,7 +10,6 @@
  * ka_nodes()			one more than the highest node
  * ka_may_wait(gfp)		may this caller wait for other CPUs?
  * ka_task()			who is calling, or NULL in an interrupt
- * EXPORT_KARENA(symbol)
  */
 #ifndef KA_PLATFORM_H
 #define KA_PLATFORM_H
@@ -20,8 +19,6 @@
 #else
 #include "user/platform.h"
 #endif
-
-#include <karena/misuse.h>
 
 #include "tree.h"
 

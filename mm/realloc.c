@@ -33,7 +33,8 @@ static void *alloc_successor(struct ka_heap *heap, size_t was, size_t size, gfp_
 	const size_t roomy = was + was / 4;
 	void *obj = NULL;
 
-	if (has_headroom(size) && size > was && size < roomy && roomy <= KA_MAX_SIZE)
+	if (has_headroom(size) && size > was && size < roomy && roomy <= KA_MAX_SIZE &&
+	    !READ_ONCE(heap->uncached))
 		obj = ka_try_alloc(heap, &(struct ka_request){
 			roomy, 1, NUMA_NO_NODE, (gfp | __GFP_NOWARN) & ~__GFP_NOFAIL
 		});
@@ -62,7 +63,7 @@ void *ka_realloc(struct ka_heap *heap, void *ptr, size_t size, gfp_t gfp)
 	ka_free(heap, ptr);
 	return moved;
 }
-EXPORT_KARENA(ka_realloc);
+EXPORT_SYMBOL_KARENA(ka_realloc);
 
 void *ka_memdup(struct ka_heap *heap, const void *src, size_t size, gfp_t gfp)
 {
@@ -70,7 +71,7 @@ void *ka_memdup(struct ka_heap *heap, const void *src, size_t size, gfp_t gfp)
 
 	return ZERO_OR_NULL_PTR(copy) ? copy : memcpy(copy, src, size);
 }
-EXPORT_KARENA(ka_memdup);
+EXPORT_SYMBOL_KARENA(ka_memdup);
 
 char *ka_strndup(struct ka_heap *heap, const char *str, size_t max, gfp_t gfp)
 {
@@ -86,10 +87,10 @@ char *ka_strndup(struct ka_heap *heap, const char *str, size_t max, gfp_t gfp)
 	copy[len] = '\0';
 	return memcpy(copy, str, len);
 }
-EXPORT_KARENA(ka_strndup);
+EXPORT_SYMBOL_KARENA(ka_strndup);
 
 char *ka_strdup(struct ka_heap *heap, const char *str, gfp_t gfp)
 {
 	return str ? ka_memdup(heap, str, strlen(str) + 1, gfp) : NULL;
 }
-EXPORT_KARENA(ka_strdup);
+EXPORT_SYMBOL_KARENA(ka_strdup);

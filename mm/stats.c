@@ -61,4 +61,4 @@ void ka_heap_stats(struct ka_heap *heap, struct ka_heap_stats *stats)
 		stats->cached_bytes += cached * ka_class_size(cls);
 	}
 }
-EXPORT_KARENA(ka_heap_stats);
+EXPORT_SYMBOL_KARENA(ka_heap_stats);

@@ -94,6 +94,35 @@ static void a_failed_bulk_takes_nothing(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats_of(heap).live_objects, 0);
 }
 
+/* One bit for each of eight requests, set if it was served. */
+static unsigned int served(struct ka_heap *heap, gfp_t gfp)
+{
+	unsigned int bits = 0;
+
+	for (unsigned int i = 0; i < 8; i++) {
+		void *obj = ka_alloc(heap, i == 3 ? 50000 : 64, gfp);
+
+		bits |= !!obj << i;
+		ka_free(heap, obj);
+	}
+	return bits;
+}
+
+static void injection_fails_exactly_what_it_is_told_to(struct kunit *test)
+{
+	struct ka_heap *heap = test->priv;
+
+	KUNIT_EXPECT_EQ(test, served(heap, GFP_KERNEL), 0xff);
+	ka_heap_fail_nth(heap, 3);
+	KUNIT_EXPECT_EQ(test, served(heap, GFP_KERNEL), 0xfb);
+	ka_heap_fail_from(heap, 4);
+	KUNIT_EXPECT_EQ(test, served(heap, GFP_KERNEL), 0x07);
+	KUNIT_EXPECT_EQ(test, served(heap, GFP_KERNEL | __GFP_NOFAIL), 0xff);
+	ka_heap_fail_nth(heap, 0);
+	KUNIT_EXPECT_EQ(test, served(heap, GFP_KERNEL), 0xff);
+	KUNIT_EXPECT_EQ(test, stats_of(heap).failures, 6);
+}
+
 static void cache_a_lot(void *heap, unsigned int worker)
 {
 	void *objs[40];
@@ -200,6 +229,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_limit_below_a_page_still_serves),
 	KUNIT_CASE(only_nofail_passes_the_limit),
 	KUNIT_CASE(a_failed_bulk_takes_nothing),
+	KUNIT_CASE(injection_fails_exactly_what_it_is_told_to),
 	KUNIT_CASE(other_cpus_give_up_their_caches_at_the_limit),
 	KUNIT_CASE(objects_move_between_cpus_whole),
 	KUNIT_CASE(no_object_has_two_owners_in_bursts),

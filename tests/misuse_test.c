@@ -84,7 +84,7 @@ static void an_interior_pointer_is_refused(struct kunit *test)
 {
 	/* Enough objects of each class to reach pools of every order. */
 	for (size_t cls = 0; cls < KA_CLASSES; cls++)
-		for (size_t bytes = 0; bytes < effort(test->priv, 64 * KIB); bytes += 8 * KIB) {
+		for (int round = 1 + effort(test->priv, 7); round; round--) {
 			expect_no_way_inside(test, ka_class_size(cls));
 			for (size_t n = min(8 * KIB / ka_class_size(cls), 32UL); n; n--)
 				must_alloc(test, ka_class_size(cls));

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-#include "support.h"
+#include "owner.h"
 
 static int with_heap(struct kunit *test, enum ka_backend backend, size_t limit)
 {
-	test->priv = ka_heap_create("test", &(struct ka_heap_opts){ limit, backend });
+	test_heap = ka_heap_create("test", &(struct ka_heap_opts){ limit, backend });
+	test->priv = test_heap;
 	return test->priv ? 0 : -ENOMEM;
 }
 
@@ -67,12 +68,17 @@ void *must_alloc(struct kunit *test, size_t size)
 	return obj;
 }
 
+void *aligned_scrap(struct kunit *test, size_t size)
+{
+	void *scrap = kunit_kzalloc(test, size + 63, GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, scrap);
+	return (void *)ALIGN((unsigned long)scrap, 64);
+}
+
 void **pointers(struct kunit *test, size_t n)
 {
-	void **array = kunit_kzalloc(test, n * sizeof(*array), GFP_KERNEL);
-
-	KUNIT_ASSERT_NOT_NULL(test, array);
-	return array;
+	return aligned_scrap(test, n * sizeof(void *));
 }
 
 u32 random_below(u64 *seed, u32 limit)

@@ -37,6 +37,8 @@ struct ka_heap_stats stats_of(struct ka_heap *heap);
 int effort(struct ka_heap *heap, int steps);
 void need_pools(struct kunit *test);
 void *must_alloc(struct kunit *test, size_t size);
+/* Zeroed, aligned to 64 bytes, and freed when the test ends. */
+void *aligned_scrap(struct kunit *test, size_t size);
 void **pointers(struct kunit *test, size_t n);
 
 /* Seeded, so that a failure repeats. */

@@ -8,12 +8,14 @@ CFLAGS ?= -O2 -g
 karena_dir := .
 include tools/kconfig.mk
 
-user_flags := -std=gnu11 -D_GNU_SOURCE -pthread -Iinclude -Wall -Wextra -Wno-unused-parameter \
-	      -Wmissing-prototypes -fno-strict-aliasing
+user_flags := -std=gnu11 -D_GNU_SOURCE -pthread -Iinclude -Wall -Wextra -Wno-unused-parameter -Wno-psabi \
+	      -Wmissing-prototypes
+lib_flags := -fno-strict-aliasing -include mm/user/compat.h $(karena_config)
+test_flags := -Itests/user -Wno-missing-field-initializers
 lib_sources := $(wildcard mm/*.c mm/user/*.c lib/*.c)
 test_sources := $(wildcard tests/*.c tests/user/*.c tests/user/kunit/*.c)
 
-flags_plain := -fPIC -fvisibility=hidden -fno-semantic-interposition
+flags_plain := -fPIC -fno-semantic-interposition
 flags_asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 flags_tsan := -O1 -fsanitize=thread
 variants := plain asan tsan
@@ -23,14 +25,14 @@ objects = $(patsubst %.c,build/user/$(1)/%.o,$(2))
 # Objects are rebuilt when the command that makes them changes.
 build/user/command: FORCE
 	@mkdir -p $(@D)
-	@echo '$(CC) $(CFLAGS) $(user_flags) $(karena_config)' >$@.new
+	@echo '$(CC) $(CFLAGS) $(user_flags) $(lib_flags)' >$@.new
 	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
 
 define variant
 build/user/$(1)/%.o: %.c build/user/command
 	@mkdir -p $$(@D)
-	@$$(CC) $$(CPPFLAGS) $$(CFLAGS) $$(user_flags) $$(karena_config) $$(flags_$(1)) \
-		$$(if $$(filter tests/%,$$<),-Itests/user) -MMD -MP -c $$< -o $$@
+	@$$(CC) $$(CPPFLAGS) $$(CFLAGS) $$(user_flags) $$(flags_$(1)) \
+		$$(if $$(filter mm/% lib/%,$$<),$$(lib_flags),$$(test_flags)) -MMD -MP -c $$< -o $$@
 
 build/user/$(1)/run-tests: $(call objects,$(1),$(lib_sources) $(test_sources))
 	@$$(CC) $$(CFLAGS) $$(LDFLAGS) -pthread $$(flags_$(1)) $$^ -o $$@
@@ -60,4 +62,4 @@ test-user:
 	@CC='$(CC)' tests/user/all $(variants)
 
 lint-user:
-	@$(CC) -O2 -Werror $(user_flags) $(karena_config) -r -nostdlib $(lib_sources) -o /dev/null
+	@$(CC) -O2 -Werror $(user_flags) $(lib_flags) -r -nostdlib $(lib_sources) -o /dev/null

@@ -105,6 +105,28 @@ void ka_heap_trim(struct ka_heap *heap);
 void ka_heap_stats(struct ka_heap *heap, struct ka_heap_stats *stats);
 
 /**
+ * ka_heap_fail_nth() - Make one allocation fail, to test the code that calls it.
+ * @heap: The heap.
+ * @n: Which, counting from 1 and from now; 0 ends all injection.
+ *
+ * Until injection ends, the heap goes without its caches, and is slow. Requests
+ * with %__GFP_NOFAIL neither fail nor count. ka_heap_stats() tells whether a
+ * request has failed.
+ *
+ * Context: May sleep.
+ */
+void ka_heap_fail_nth(struct ka_heap *heap, unsigned long n);
+
+/**
+ * ka_heap_fail_from() - Make one allocation fail, and all after it.
+ * @heap: The heap.
+ * @n: As for ka_heap_fail_nth().
+ *
+ * Context: May sleep.
+ */
+void ka_heap_fail_from(struct ka_heap *heap, unsigned long n);
+
+/**
  * ka_heap_name() - A heap's name.
  * @heap: The heap.
  *

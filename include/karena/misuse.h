@@ -16,6 +16,9 @@
  * @KA_MISUSE_FOREIGN: Passed a pointer that no heap handed out.
  * @KA_MISUSE_WRONG_HEAP: Passed another heap's object.
  * @KA_MISUSE_DEFAULT_HEAP: Tried to empty or destroy the default heap.
+ * @KA_MISUSE_MARK: Rewound an arena to a mark that it does not have.
+ * @KA_MISUSE_RANGE: Passed an index or a range that a container does not have.
+ * @KA_MISUSE_STORAGE: Used a container with no arena, or with another's storage.
  * @KA_MISUSE_LEAK: Destroyed a heap with live objects. This is only logged.
  */
 enum ka_misuse {
@@ -25,6 +28,9 @@ enum ka_misuse {
 	KA_MISUSE_FOREIGN,
 	KA_MISUSE_WRONG_HEAP,
 	KA_MISUSE_DEFAULT_HEAP,
+	KA_MISUSE_MARK,
+	KA_MISUSE_RANGE,
+	KA_MISUSE_STORAGE,
 	KA_MISUSE_LEAK,
 };
 
@@ -63,5 +69,15 @@ void ka_trap_begin(struct ka_trap *trap);
 enum ka_misuse ka_trap_end(struct ka_trap *trap);
 
 __printf(2, 3) void __ka_report(enum ka_misuse kind, const char *fmt, ...);
+__attribute__((__cold__)) void __ka_report_range(const char *call, size_t at, size_t n, size_t len);
+
+/* Are the @n elements from @at among the first @len? If not, blame @call. */
+static __always_inline bool ka_check_range(const char *call, size_t at, size_t n, size_t len)
+{
+	if (ka_likely(__builtin_constant_p(n) && n == 1 ? at < len : at <= len && n <= len - at))
+		return true;
+	__ka_report_range(call, at, n, len);
+	return false;
+}
 
 #endif

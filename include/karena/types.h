@@ -16,11 +16,23 @@
 #define ka_likely(x)	__builtin_expect(!!(x), 1)
 #define ka_unlikely(x)	__builtin_expect(!!(x), 0)
 
+/* For functions that a definition emits, most of which any one file leaves unused. */
+#define __ka_inline	inline __attribute__((__unused__))
+#define __ka_hot	__always_inline __attribute__((__unused__))
+
 #define __ka_cleanup(fn)	__attribute__((__cleanup__(fn), __unused__))
 
 #define __ka_paste(a, b)	a##b
 #define __ka_expand(a, b)	__ka_paste(a, b)
 #define __ka_unique(name)	__ka_expand(name, __COUNTER__)
+
+/**
+ * ka_scoped() - The type of a container or arena that is released when its scope ends.
+ * @name: The name in its definition, or ka_arena.
+ *
+ * As in ``ka_scoped(ints) v = {};``. To keep a container's contents, move them out.
+ */
+#define ka_scoped(name)	__ka_cleanup(name##_release) struct name
 
 /* @n times @size, or SIZE_MAX, which every allocation refuses. */
 static inline size_t ka_array_size(size_t n, size_t size)

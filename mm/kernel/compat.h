@@ -1,17 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Everything that differs between the kernels that karena supports. */
+/*
+ * The basics that every source uses, and everything that differs between the
+ * kernels that karena supports. The build includes this first.
+ */
 #ifndef KA_KERNEL_COMPAT_H
 #define KA_KERNEL_COMPAT_H
 
+#define pr_fmt(fmt) "karena: " fmt
+
+#include <linux/bitops.h>
 #include <linux/export.h>
+#include <linux/list.h>
+#include <linux/log2.h>
+#include <linux/minmax.h>
 #include <linux/mmzone.h>
+#include <linux/mutex.h>
+#include <linux/sched.h>
+#include <linux/spinlock.h>
+#include <linux/stringify.h>
 #include <linux/version.h>
 #include <linux/workqueue.h>
 
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
-#define EXPORT_KARENA(symbol)	EXPORT_SYMBOL_NS_GPL(symbol, "KARENA")
+#define EXPORT_SYMBOL_KARENA(symbol)	EXPORT_SYMBOL_NS_GPL(symbol, "KARENA")
 #else
-#define EXPORT_KARENA(symbol)	EXPORT_SYMBOL_NS_GPL(symbol, KARENA)
+#define EXPORT_SYMBOL_KARENA(symbol)	EXPORT_SYMBOL_NS_GPL(symbol, KARENA)
 #endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)

@@ -20,4 +20,4 @@ struct ka_heap *devm_ka_heap_create(struct device *dev, const char *name,
 	dev_err(dev, "cannot create a heap: out of memory\n");
 	return NULL;
 }
-EXPORT_KARENA(devm_ka_heap_create);
+EXPORT_SYMBOL_KARENA(devm_ka_heap_create);

@@ -23,7 +23,7 @@ void __ka_expose(void *obj, size_t size, size_t room)
 	if (size != whole)
 		kasan_poison(obj + whole, GRANULE, size - whole, false);
 }
-EXPORT_KARENA(__ka_expose);
+EXPORT_SYMBOL_KARENA(__ka_expose);
 
 __no_sanitize_address size_t ka_exposed_size(const void *obj, size_t room)
 {

@@ -3,22 +3,7 @@
 #ifndef KA_KERNEL_PLATFORM_H
 #define KA_KERNEL_PLATFORM_H
 
-#undef pr_fmt
-#define pr_fmt(fmt) "karena: " fmt
-
-#include <linux/bitops.h>
-#include <linux/list.h>
-#include <linux/log2.h>
-#include <linux/minmax.h>
-#include <linux/mutex.h>
 #include <linux/nodemask.h>
-#include <linux/sched.h>
-#include <linux/spinlock.h>
-#include <linux/stringify.h>
-
-#include <karena/heap.h>
-
-#include "compat.h"
 
 /* The addresses that have a struct page, and the first one's. */
 struct ka_direct_map {

@@ -140,6 +140,9 @@ void ka_system_free(struct ka_block *block)
 {
 	struct system_block *sys = system_block_of(block);
 
+	/* A container may have poisoned its slack. */
+	if (KA_SANITIZED && sys->base)
+		__ka_expose(block->extent.start, 1, 8);
 	if (is_vmalloc_addr(sys->base)) {
 		llist_add(&sys->deferred, &deferred);
 		schedule_work(&deferred_work);

@@ -3,21 +3,9 @@
 #ifndef KA_USER_PLATFORM_H
 #define KA_USER_PLATFORM_H
 
-#define pr_fmt(fmt) "karena: " fmt
-
-#pragma GCC visibility push(default)
-#include <karena/heap.h>
-#include <karena/misuse.h>
-#include <karena/user/basics.h>
-#pragma GCC visibility pop
-
 /* karena's own unit, whatever the host's. */
 #define PAGE_SHIFT		12
 #define PAGE_SIZE		(1UL << PAGE_SHIFT)
-
-#define EXPORT_KARENA(symbol)	extern __typeof__(symbol) symbol
-#define IS_ENABLED(option)	(__stringify(option)[0] == '1')
-#define __ro_after_init
 
 /* The addresses that pools are cut from, and a tag for each page. */
 struct ka_region {
@@ -25,7 +13,7 @@ struct ka_region {
 	unsigned long *tags;
 };
 
-extern struct ka_region ka_region __attribute__((__visibility__("hidden")));
+extern struct ka_region ka_region;
 
 static __always_inline bool ka_tag_of(const void *ptr, unsigned long *tag)
 {

@@ -6,6 +6,8 @@
 #include <linux/interrupt.h>
 #include <linux/vmalloc.h>
 
+#include <karena/arena.h>
+
 #include "compat.h"
 
 static const size_t sizes[] = { 24, 200, 5000, 40000 };
@@ -36,6 +38,26 @@ static void init_on_free_wipes(struct kunit *test)
 	ka_free_bulk(test->priv, 1, &objs[1]);
 	for (size_t i = 0; i < ARRAY_SIZE(objs); i++)
 		KUNIT_EXPECT_TRUE(test, all_bytes_unchecked(objs[i] + 8, 0, 192));
+}
+
+static void an_arena_zeroes_and_wipes_as_the_kernel_asks(struct kunit *test)
+{
+	ka_scoped(ka_arena) arena = {};
+
+	if (!want_init_on_alloc(GFP_KERNEL) && !want_init_on_free())
+		kunit_skip(test, "needs init_on_alloc=1 or init_on_free=1");
+	for (int round = 0; round < 2; round++) {
+		void *blocks[6];
+
+		for (size_t i = 0; i < ARRAY_SIZE(blocks); i++) {
+			blocks[i] = ka_arena_alloc(&arena, 1500, 8, GFP_KERNEL);
+			KUNIT_ASSERT_TRUE(test, blocks[i] && all_bytes(blocks[i], 0, 1500));
+			memset(blocks[i], 0x77, 1500);
+		}
+		ka_arena_reset(&arena);
+		for (size_t i = 0; want_init_on_free() && i < ARRAY_SIZE(blocks); i++)
+			KUNIT_EXPECT_TRUE(test, all_bytes_unchecked(blocks[i], 0, 1500));
+	}
 }
 
 static void accounted_and_dma_requests_go_to_kmalloc(struct kunit *test)
@@ -102,7 +124,7 @@ static void vmalloc_and_page_addresses_are_foreign(struct kunit *test)
 
 static void a_device_takes_its_heap_with_it(struct kunit *test)
 {
-	struct device *dev = root_device_register("karena-test");
+	struct device *dev = __root_device_register("karena-test", NULL);
 	struct ka_heap *heap;
 	void *obj;
 
@@ -188,6 +210,7 @@ static void three_contexts_share_a_cpu(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(init_on_alloc_zeroes),
 	KUNIT_CASE(init_on_free_wipes),
+	KUNIT_CASE(an_arena_zeroes_and_wipes_as_the_kernel_asks),
 	KUNIT_CASE(accounted_and_dma_requests_go_to_kmalloc),
 	KUNIT_CASE(a_chosen_node_is_used),
 	KUNIT_CASE(nothing_sleeps_under_a_spinlock),

@@ -2,7 +2,9 @@
 #ifndef _KARENA_INTERNAL_TYPES_USER_H
 #define _KARENA_INTERNAL_TYPES_USER_H
 
+#include <assert.h>
 #include <errno.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -6,10 +6,8 @@
 #ifndef _KARENA_USER_BASICS_H
 #define _KARENA_USER_BASICS_H
 
-#include <assert.h>
 #include <limits.h>
 #include <pthread.h>
-#include <stdarg.h>
 #include <stdio.h>
 
 #include <karena/types.h>
@@ -67,6 +65,11 @@ static inline unsigned long __fls(unsigned long word)
 	return BITS_PER_LONG - 1 - __builtin_clzl(word);
 }
 
+static inline unsigned long hweight_long(unsigned long word)
+{
+	return __builtin_popcountl(word);
+}
+
 static inline bool __test_and_set_bit(unsigned long nr, unsigned long *bits)
 {
 	const unsigned long was = bits[nr / BITS_PER_LONG];
@@ -89,6 +92,7 @@ typedef struct {
 #define atomic_long_add(n, v)		__atomic_fetch_add(&(v)->counter, n, __ATOMIC_RELAXED)
 #define atomic_long_sub(n, v)		atomic_long_add(-(long)(n), v)
 #define atomic_long_inc(v)		atomic_long_add(1, v)
+#define atomic_long_inc_return(v)	(atomic_long_add(1, v) + 1)
 #define atomic_long_try_cmpxchg(v, old, new) \
 	__atomic_compare_exchange_n(&(v)->counter, old, new, 0, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)
 

@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * The two sorts. The quick one partitions without branching on comparisons, whose
+ * outcome no predictor can guess; it sets equal elements aside, and falls back to
+ * a heap if its pivots keep failing. The stable one merges.
+ */
+#ifndef _KARENA_INTERNAL_SORT_H
+#define _KARENA_INTERNAL_SORT_H
+
+#include <karena/internal/order.h>
+
+#define KA_SORT_SMALL	16
+#define KA_SORT_DEPTH	24
+
+/* Insertion with no early exit, and so no branch, for elements that fit a register. */
+static __always_inline void ka_sort_words(struct ka_order o, char *data, size_t len)
+{
+	for (size_t i = 1; i < len; i++) {
+		u64 low = 0;
+
+		ka_put(o, &low, ka_nth(o, data, i));
+		for (char *at = ka_nth(o, data, i); at != data; at -= o.size) {
+			u64 other = 0;
+			bool moves;
+
+			ka_put(o, &other, at - o.size);
+			ka_put(o, o.tmp, &low);
+			ka_put(o, o.tmp2, &other);
+			moves = ka_less(o, o.tmp, o.tmp2);
+			ka_put(o, at, &(u64){ moves ? other : low });
+			low = moves ? low : other;
+		}
+		ka_put(o, data, &low);
+	}
+}
+
+/* Stable. */
+static __always_inline void ka_sort_small(struct ka_order o, char *data, size_t len)
+{
+	for (size_t i = 1; i < len; i++) {
+		char *at = ka_nth(o, data, i);
+
+		ka_put(o, o.tmp, at);
+		for (; at != data && ka_less(o, o.tmp, at - o.size); at -= o.size)
+			ka_put(o, at, at - o.size);
+		ka_put(o, at, o.tmp);
+	}
+}
+
+static __always_inline char *ka_median(struct ka_order o, char *a, size_t step)
+{
+	char *b = a + step, *c = b + step;
+	const bool ab = ka_less(o, a, b), bc = ka_less(o, b, c), ac = ka_less(o, a, c);
+
+	return ab == bc ? b : ab == ac ? c : a;
+}
+
+static __always_inline char *ka_pick_pivot(struct ka_order o, char *data, size_t len)
+{
+	const size_t step = len / 9 * o.size;
+
+	/* Gather the medians of three threes where the last three is read from. */
+	for (size_t i = 0; len > 128 && i < 3; i++) {
+		char *three = data + 3 * i * step;
+
+		ka_exchange(o, three + step, ka_median(o, three, step));
+	}
+	return ka_median(o, data + step, 3 * step);
+}
+
+/*
+ * Put the first element at that bound of its own value, and return where that is.
+ * A hole trails the scan. Each step fills it from the boundary and puts the next
+ * element there, and only the boundary's advance depends on the comparison.
+ */
+static __always_inline char *ka_partition(struct ka_order o, char *data, char *end,
+					  enum ka_bound bound)
+{
+	char *boundary = data;
+
+	ka_put(o, o.tmp, data);
+#pragma GCC unroll 2
+	for (char *next = data + o.size; next != end; next += o.size) {
+		const bool before = ka_before(o, next, o.tmp, bound);
+
+		ka_put(o, next - o.size, boundary);
+		ka_put(o, boundary, next);
+		boundary += before * o.size;
+	}
+	ka_put(o, end - o.size, boundary);
+	ka_put(o, boundary, o.tmp);
+	return boundary;
+}
+
+static __always_inline void ka_heapsort(struct ka_order o, void *data, size_t len)
+{
+	ka_heapify(o, data, len);
+	for (size_t left = len; left > 1; left--)
+		ka_pop_least(o, data, left);
+	ka_reverse(data, len, o.size, o.tmp);
+}
+
+struct ka_run {
+	char *start, *end;
+};
+
+/* Partition @run, leaving the smaller side in it. Returns the larger. */
+static __always_inline struct ka_run ka_split(struct ka_order o, const char *data,
+					      struct ka_run *run, size_t len)
+{
+	struct ka_run left = *run, right = *run;
+
+	ka_exchange(o, run->start, ka_pick_pivot(o, run->start, len));
+	/* Nothing here is less than what precedes the run. If the pivot equals that, skip its like. */
+	if (run->start != data && !ka_less(o, run->start - o.size, run->start)) {
+		right.start = ka_partition(o, run->start, run->end, KA_UPPER_BOUND) + o.size;
+		left.end = left.start;
+	} else {
+		left.end = ka_partition(o, run->start, run->end, KA_LOWER_BOUND);
+		right.start = left.end + o.size;
+	}
+	if (left.end - left.start < right.end - right.start) {
+		*run = left;
+		return right;
+	}
+	*run = right;
+	return left;
+}
+
+static __always_inline void ka_sort(struct ka_order o, void *data, size_t len)
+{
+	struct ka_run run, waiting[KA_SORT_DEPTH];
+	u8 budget, budgets[KA_SORT_DEPTH];
+	size_t depth = 0;
+
+	if (ka_is_sorted(o, data, len))
+		return;
+	run = (struct ka_run){ data, ka_nth(o, data, len) };
+	budget = 2 * (64 - __builtin_clzll(len));
+	for (;;) {
+		len = (size_t)(run.end - run.start) / o.size;
+		if (len > KA_SORT_SMALL && budget && depth < KA_SORT_DEPTH) {
+			waiting[depth] = ka_split(o, data, &run, len);
+			budgets[depth++] = --budget;
+			continue;
+		}
+		if (ka_unlikely(len > KA_SORT_SMALL))
+			ka_heapsort(o, run.start, len);
+		else if (o.size <= sizeof(u64))
+			ka_sort_words(o, run.start, len);
+		else
+			ka_sort_small(o, run.start, len);
+		if (!depth--)
+			return;
+		run = waiting[depth];
+		budget = budgets[depth];
+	}
+}
+
+/* Merge from the back, with the right run, which is never the longer, moved to @scratch. */
+static __always_inline void ka_merge(struct ka_order o, char *start, char *middle, char *end,
+				     char *scratch)
+{
+	char *right = scratch + (end - middle);
+
+	if (!ka_less(o, middle, middle - o.size))
+		return;
+	memcpy(scratch, middle, end - middle);
+	while (middle != start && right != scratch) {
+		const bool left_last = ka_less(o, right - o.size, middle - o.size);
+
+		end -= o.size;
+		ka_put(o, end, (left_last ? middle : right) - o.size);
+		middle -= left_last * o.size;
+		right -= !left_last * o.size;
+	}
+	memcpy(start, scratch, right - scratch);
+}
+
+static __always_inline int __must_check
+ka_stable_sort(struct ka_order o, void *data, size_t len, size_t align, gfp_t gfp)
+{
+	char *scratch = NULL;
+
+	if (len > KA_SORT_SMALL) {
+		scratch = ka_alloc_aligned(ka_default_heap, len / 2 * o.size, align, gfp);
+		if (!scratch)
+			return -ENOMEM;
+	}
+	for (size_t at = 0; at < len; at += KA_SORT_SMALL)
+		ka_sort_small(o, ka_nth(o, data, at),
+			      len - at < KA_SORT_SMALL ? len - at : KA_SORT_SMALL);
+	for (size_t run = KA_SORT_SMALL; run < len; run *= 2)
+		for (size_t at = 0; at + run < len; at += 2 * run)
+			ka_merge(o, ka_nth(o, data, at), ka_nth(o, data, at + run),
+				 ka_nth(o, data, len - at < 2 * run ? len : at + 2 * run), scratch);
+	ka_free(ka_default_heap, scratch);
+	return 0;
+}
+
+#endif
