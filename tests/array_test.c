@@ -299,19 +299,19 @@ static void forgetting_runs_no_hook(struct kunit *test)
 	EXPECT_INTS(test, ints, &row, 0, 1);
 }
 
-KA_DECLARE_ARRAY_IN(nodes, struct node, KA_HEAP(test_heap));
+KA_DECLARE_ARRAY_IN(branches, struct node, KA_HEAP(test_heap));
 
 struct node {
-	struct nodes children;
+	struct branches children;
 };
 
 static void node_destroy(struct node *node);
 
-KA_IMPLEMENT_ARRAY_IN(nodes, KA_HEAP(test_heap), .destroy = node_destroy);
+KA_IMPLEMENT_ARRAY_IN(branches, KA_HEAP(test_heap), .destroy = node_destroy);
 
 static void node_destroy(struct node *node)
 {
-	nodes_release(&node->children);
+	branches_release(&node->children);
 }
 
 static void a_struct_holds_an_array_of_itself(struct kunit *test)
@@ -319,8 +319,8 @@ static void a_struct_holds_an_array_of_itself(struct kunit *test)
 	struct node root = {}, *node = &root;
 
 	for (int depth = 0; depth < 5; depth++) {
-		KUNIT_ASSERT_EQ(test, nodes_resize(&node->children, 3, GFP_KERNEL), 0);
-		node = nodes_at(&node->children, 1);
+		KUNIT_ASSERT_EQ(test, branches_resize(&node->children, 3, GFP_KERNEL), 0);
+		node = branches_at(&node->children, 1);
 	}
 	KUNIT_EXPECT_EQ(test, stats_of(test_heap).live_objects, 5);
 	node_destroy(&root);

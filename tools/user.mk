@@ -63,3 +63,15 @@ test-user:
 
 lint-user:
 	@$(CC) -O2 -Werror $(user_flags) $(lib_flags) -r -nostdlib $(lib_sources) -o /dev/null
+
+bench_objects := $(call objects,bench,$(wildcard tools/bench/*.c tools/bench/user/*.c)) \
+		 $(patsubst %.cc,build/user/bench/%.o,$(wildcard tools/bench/user/*.cc))
+$(eval $(call variant,bench))
+-include $(bench_objects:.o=.d)
+
+build/user/bench/%.o: %.cc build/user/command
+	@mkdir -p $(@D)
+	@$(CXX) $(CFLAGS) -std=gnu++17 -DNDEBUG -Wall -Iinclude -MMD -MP -c $< -o $@
+
+build/user/bench/bench: $(bench_objects) build/libkarena.a
+	@$(CXX) $(LDFLAGS) -pthread $^ $(bench_libs) -o $@

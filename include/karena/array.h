@@ -23,11 +23,11 @@
 	KA_DECLARE_ARRAY_IN(name, type, storage);			\
 	KA_IMPLEMENT_ARRAY_IN(name, storage, __VA_ARGS__)
 
-#define KA_DEFINE_ARRAY(name, type, ...) \
+#define KA_DEFINE_ARRAY(name, type, ...)				\
 	KA_DEFINE_ARRAY_IN(name, type, KA_DEFAULT_HEAP, __VA_ARGS__)
-#define KA_DEFINE_INLINE_ARRAY(name, type, n, ...) \
+#define KA_DEFINE_INLINE_ARRAY(name, type, n, ...)			\
 	KA_DEFINE_ARRAY_IN(name, type, KA_INLINE(n), __VA_ARGS__)
-#define KA_DEFINE_FIXED_ARRAY(name, type, n, ...) \
+#define KA_DEFINE_FIXED_ARRAY(name, type, n, ...)			\
 	KA_DEFINE_ARRAY_IN(name, type, KA_FIXED(n), __VA_ARGS__)
 
 /**
@@ -49,11 +49,11 @@
 
 /* The calls that the sorted map, which is an array too, has in the same form. */
 #define __KA_ARRAY_BASICS(name, storage)							\
-__KA_LAYOUT(name##_layout, storage, name##_elem_t, __ka_count storage);				\
+__KA_LAYOUT(__##name##_layout, storage, name##_elem_t, __ka_count storage);			\
 												\
-static __ka_hot struct ka_ref name##_ref(const struct name *v)					\
+static __ka_hot struct ka_ref __##name##_ref(const struct name *v)				\
 {												\
-	return __KA_REF(storage, v, raw, name##_layout, room);					\
+	return __KA_REF(storage, v, raw, __##name##_layout, room);				\
 }												\
 												\
 static __ka_hot size_t name##_len(const struct name *v)						\
@@ -63,61 +63,61 @@ static __ka_hot size_t name##_len(const struct name *v)						\
 												\
 static __ka_hot size_t name##_capacity(const struct name *v)					\
 {												\
-	return ka_array_capacity(name##_ref(v));						\
+	return ka_array_capacity(__##name##_ref(v));						\
 }												\
 												\
 static __ka_inline size_t name##_allocated_size(const struct name *v)				\
 {												\
-	return ka_array_allocated(name##_ref(v));						\
+	return ka_array_allocated(__##name##_ref(v));						\
 }												\
 												\
 static __ka_hot name##_elem_t *name##_data(const struct name *v)				\
 {												\
-	return ka_array_data(name##_ref(v));							\
+	return ka_array_data(__##name##_ref(v));						\
 }												\
 												\
 static __ka_hot name##_elem_t *name##_at(const struct name *v, size_t index)			\
 {												\
-	return ka_array_at(name##_ref(v), index, __func__);					\
+	return ka_array_at(__##name##_ref(v), index, __func__);					\
 }												\
 												\
 static __ka_inline int __must_check name##_reserve(struct name *v, size_t total, gfp_t gfp)	\
 {												\
-	return ka_array_reserve(name##_ref(v), total, gfp);					\
+	return ka_array_reserve(__##name##_ref(v), total, gfp);					\
 }												\
 												\
 static __ka_inline int __must_check name##_shrink(struct name *v, gfp_t gfp)			\
 {												\
-	return __ka_array_shrink(name##_ref(v), gfp);						\
+	return __ka_array_shrink(__##name##_ref(v), gfp);					\
 }												\
 												\
 static __ka_inline void name##_forget(struct name *v)						\
 {												\
-	ka_array_set_len(name##_ref(v), 0);							\
+	ka_array_set_len(__##name##_ref(v), 0);							\
 }												\
 												\
 static __ka_inline void name##_clear(struct name *v)						\
 {												\
-	ka_array_truncate(name##_ref(v), name##_hooks(), 0);					\
+	ka_array_truncate(__##name##_ref(v), __##name##_hooks(), 0);				\
 }												\
 												\
 static __ka_inline void name##_release(struct name *v)						\
 {												\
-	ka_array_destroy(name##_ref(v), name##_hooks(), 0, v->raw.len);				\
-	ka_array_free(name##_ref(v));								\
+	ka_array_destroy(__##name##_ref(v), __##name##_hooks(), 0, v->raw.len);			\
+	ka_array_free(__##name##_ref(v));							\
 }												\
 												\
 static __ka_inline size_t name##_remove_if(struct name *v, name##_test_fn *test, void *ctx)	\
 {												\
-	struct name##_closure call = { test, ctx };						\
+	struct __##name##_closure call = { test, ctx };						\
 												\
-	return ka_array_remove_if(name##_ref(v), name##_hooks(), name##_test, &call);		\
+	return ka_array_remove_if(__##name##_ref(v), __##name##_hooks(), __##name##_test, &call); \
 }												\
 												\
 static __ka_inline int __must_check								\
 name##_clone(struct name *to, const struct name *from, gfp_t gfp)				\
 {												\
-	return ka_array_clone(name##_ref(to), name##_ref(from), name##_copying_hooks(), gfp);	\
+	return ka_array_clone(__##name##_ref(to), __##name##_ref(from), __##name##_copying_hooks(), gfp); \
 }												\
 												\
 __KA_WHOLE(name, storage)
@@ -139,7 +139,7 @@ static __ka_hot size_t name##_slack(const struct name *v)					\
 												\
 static __ka_hot name##_elem_t *name##_get(const struct name *v, size_t index)			\
 {												\
-	return ka_array_get(name##_ref(v), index);						\
+	return ka_array_get(__##name##_ref(v), index);						\
 }												\
 												\
 static __ka_hot name##_elem_t *name##_last(const struct name *v)				\
@@ -149,31 +149,31 @@ static __ka_hot name##_elem_t *name##_last(const struct name *v)				\
 												\
 static __ka_inline int __must_check name##_resize(struct name *v, size_t len, gfp_t gfp)	\
 {												\
-	return ka_array_resize(name##_ref(v), name##_hooks(), len, gfp);			\
+	return ka_array_resize(__##name##_ref(v), __##name##_hooks(), len, gfp);		\
 }												\
 												\
 static __ka_inline void name##_truncate(struct name *v, size_t len)				\
 {												\
-	ka_array_truncate(name##_ref(v), name##_hooks(), len);					\
+	ka_array_truncate(__##name##_ref(v), __##name##_hooks(), len);				\
 }												\
 												\
 static __ka_hot int __must_check name##_push(struct name *v, name##_elem_t elem, gfp_t gfp)	\
 {												\
-	const int err = ka_array_expand(name##_ref(v), 1, gfp);					\
+	const int err = ka_array_expand(__##name##_ref(v), 1, gfp);				\
 												\
 	if (!err)										\
-		*(name##_elem_t *)ka_array_claim(name##_ref(v), 1) = elem;			\
+		*(name##_elem_t *)ka_array_claim(__##name##_ref(v), 1) = elem;			\
 	return err;										\
 }												\
 												\
 static __ka_hot name##_elem_t *__must_check name##_emplace(struct name *v, gfp_t gfp)		\
 {												\
-	return ka_array_emplace(name##_ref(v), gfp);						\
+	return ka_array_emplace(__##name##_ref(v), gfp);					\
 }												\
 												\
 static __ka_hot bool name##_pop(struct name *v, name##_elem_t *out)				\
 {												\
-	return ka_array_pop(name##_ref(v), out);						\
+	return ka_array_pop(__##name##_ref(v), out);						\
 }												\
 												\
 static __ka_inline int __must_check								\
@@ -181,7 +181,7 @@ name##_insert_range(struct name *v, size_t at, const name##_elem_t *elems, size_
 {												\
 	if (!ka_check_range(__func__, at, 0, name##_len(v)))					\
 		return -ERANGE;									\
-	return __ka_array_insert(name##_ref(v), at, elems, n, gfp);				\
+	return __ka_array_insert(__##name##_ref(v), at, elems, n, gfp);				\
 }												\
 												\
 static __ka_inline int __must_check								\
@@ -193,34 +193,34 @@ name##_insert(struct name *v, size_t at, name##_elem_t elem, gfp_t gfp)				\
 static __ka_inline int __must_check								\
 name##_append(struct name *v, const name##_elem_t *elems, size_t n, gfp_t gfp)			\
 {												\
-	return __ka_array_insert(name##_ref(v), name##_len(v), elems, n, gfp);			\
+	return __ka_array_insert(__##name##_ref(v), name##_len(v), elems, n, gfp);		\
 }												\
 												\
 static __ka_inline int name##_remove_range(struct name *v, size_t at, size_t n)			\
 {												\
-	return ka_array_remove(name##_ref(v), name##_hooks(), at, n, __func__);			\
+	return ka_array_remove(__##name##_ref(v), __##name##_hooks(), at, n, __func__);		\
 }												\
 												\
 static __ka_inline int name##_remove(struct name *v, size_t at)					\
 {												\
-	return ka_array_remove(name##_ref(v), name##_hooks(), at, 1, __func__);			\
+	return ka_array_remove(__##name##_ref(v), __##name##_hooks(), at, 1, __func__);		\
 }												\
 												\
 static __ka_inline int name##_swap_remove(struct name *v, size_t at)				\
 {												\
-	return ka_array_swap_remove(name##_ref(v), name##_hooks(), at, __func__);		\
+	return ka_array_swap_remove(__##name##_ref(v), __##name##_hooks(), at, __func__);	\
 }												\
 												\
 static __ka_inline int name##_find(const struct name *v, name##_elem_t elem)			\
 {												\
-	return ka_array_find(name##_ref(v), name##_comparing_hooks(), &elem);			\
+	return ka_array_find(__##name##_ref(v), __##name##_comparing_hooks(), &elem);		\
 }												\
 												\
 static __ka_inline int name##_find_if(const struct name *v, name##_test_fn *test, void *ctx)	\
 {												\
-	struct name##_closure call = { test, ctx };						\
+	struct __##name##_closure call = { test, ctx };						\
 												\
-	return ka_array_find_if(name##_ref(v), name##_test, &call);				\
+	return ka_array_find_if(__##name##_ref(v), __##name##_test, &call);			\
 }												\
 												\
 static __ka_inline bool name##_contains(const struct name *v, name##_elem_t elem)		\
@@ -236,19 +236,19 @@ name##_push_unique(struct name *v, name##_elem_t elem, gfp_t gfp)				\
 												\
 static __ka_inline bool name##_equal(const struct name *a, const struct name *b)		\
 {												\
-	return ka_array_equal(name##_ref(a), name##_ref(b), name##_comparing_hooks());		\
+	return ka_array_equal(__##name##_ref(a), __##name##_ref(b), __##name##_comparing_hooks()); \
 }												\
 												\
 static __ka_inline size_t __must_check								\
 name##_adopt(struct name *v, struct name *spare, size_t extra)					\
 {												\
-	return __ka_array_adopt(name##_ref(v), name##_ref(spare), extra);			\
+	return __ka_array_adopt(__##name##_ref(v), __##name##_ref(spare), extra);		\
 }												\
 												\
 static __ka_inline name##_elem_t *__must_check							\
 name##_detach(struct name *v, size_t *len, gfp_t gfp)						\
 {												\
-	return __ka_array_detach(name##_ref(v), len, gfp);					\
+	return __ka_array_detach(__##name##_ref(v), len, gfp);					\
 }												\
 												\
 struct name
@@ -266,7 +266,7 @@ struct name
 #define ka_array_printf(name, v, gfp, ...)							\
 	__ka_array_printf(({									\
 		static_assert(sizeof(name##_elem_t) == 1, #name " is not an array of bytes");	\
-		name##_ref(v);									\
+		__##name##_ref(v);								\
 	}), gfp, __VA_ARGS__)
 
 /**
@@ -290,7 +290,7 @@ struct name
 #define ka_array_for_each_reverse(name, v, it)							\
 	__ka_loop(name, v, it, size_t)								\
 		for (name##_elem_t *it = (it##_loop.at = name##_len(it##_loop.c), NULL);	\
-		     (it = ka_array_get(name##_ref(it##_loop.c), --it##_loop.at));)
+		     (it = ka_array_get(__##name##_ref(it##_loop.c), --it##_loop.at));)
 
 /**
  * ka_array_for_each_safe() - Loop with a body that may remove @it, or else append.
@@ -301,7 +301,7 @@ struct name
 #define ka_array_for_each_safe(name, v, it)				\
 	__ka_loop(name, v, it, struct ka_cursor)			\
 		for (name##_elem_t *it;					\
-		     (it = ka_array_step(name##_ref(it##_loop.c), &it##_loop.at));)
+		     (it = ka_array_step(__##name##_ref(it##_loop.c), &it##_loop.at));)
 
 /**
  * ka_array_index() - The index of an element.

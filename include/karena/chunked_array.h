@@ -28,15 +28,15 @@ struct name {											\
 };												\
 												\
 __KA_ELEMENT(name, __VA_ARGS__)									\
-__KA_LAYOUT(name##_layout, storage, name##_elem_t, 0);						\
-__KA_LAYOUT(name##_chunks_layout, storage, void *, 0);						\
+__KA_LAYOUT(__##name##_layout, storage, name##_elem_t, 0);					\
+__KA_LAYOUT(__##name##_chunks_layout, storage, void *, 0);					\
 												\
-static __ka_hot struct ka_chunked_ref name##_ref(const struct name *c)				\
+static __ka_hot struct ka_chunked_ref __##name##_ref(const struct name *c)			\
 {												\
 	return (struct ka_chunked_ref){								\
 		(struct ka_chunked *)&c->raw,							\
-		__KA_REF(storage, c, raw.chunks, name##_chunks_layout, raw.chunks.data),	\
-		&name##_layout,									\
+		__KA_REF(storage, c, raw.chunks, __##name##_chunks_layout, raw.chunks.data),	\
+		&__##name##_layout,								\
 	};											\
 }												\
 												\
@@ -47,17 +47,17 @@ static __ka_hot size_t name##_len(const struct name *c)						\
 												\
 static __ka_inline size_t name##_capacity(const struct name *c)					\
 {												\
-	return ka_chunked_capacity(name##_ref(c));						\
+	return ka_chunked_capacity(__##name##_ref(c));						\
 }												\
 												\
 static __ka_inline size_t name##_allocated_size(const struct name *c)				\
 {												\
-	return ka_chunked_allocated(name##_ref(c));						\
+	return ka_chunked_allocated(__##name##_ref(c));						\
 }												\
 												\
 static __ka_hot name##_elem_t *name##_get(const struct name *c, size_t index)			\
 {												\
-	return index < name##_len(c) ? ka_chunked_slot(name##_ref(c), index) : NULL;		\
+	return index < name##_len(c) ? ka_chunked_slot(__##name##_ref(c), index) : NULL;	\
 }												\
 												\
 static __ka_hot name##_elem_t *name##_at(const struct name *c, size_t index)			\
@@ -72,13 +72,13 @@ static __ka_hot name##_elem_t *name##_last(const struct name *c)				\
 												\
 static __ka_hot name##_elem_t *name##_run(const struct name *c, size_t index, size_t *n)	\
 {												\
-	return ka_chunked_run(name##_ref(c), index, n);						\
+	return ka_chunked_run(__##name##_ref(c), index, n);					\
 }												\
 												\
 static __ka_hot int __must_check name##_push(struct name *c, name##_elem_t elem, gfp_t gfp)	\
 {												\
 	void *slot;										\
-	const int err = ka_chunked_claim(name##_ref(c), &slot, gfp);				\
+	const int err = ka_chunked_claim(__##name##_ref(c), &slot, gfp);			\
 												\
 	if (!err)										\
 		*(name##_elem_t *)slot = elem;							\
@@ -89,29 +89,29 @@ static __ka_hot name##_elem_t *__must_check name##_emplace(struct name *c, gfp_t
 {												\
 	void *slot;										\
 												\
-	if (ka_chunked_claim(name##_ref(c), &slot, gfp))					\
+	if (ka_chunked_claim(__##name##_ref(c), &slot, gfp))					\
 		return NULL;									\
 	return __builtin_memset(slot, 0, sizeof(name##_elem_t));				\
 }												\
 												\
 static __ka_hot bool name##_pop(struct name *c, name##_elem_t *out)				\
 {												\
-	return ka_chunked_pop(name##_ref(c), out);						\
+	return ka_chunked_pop(__##name##_ref(c), out);						\
 }												\
 												\
 static __ka_inline int __must_check name##_resize(struct name *c, size_t len, gfp_t gfp)	\
 {												\
-	return ka_chunked_resize(name##_ref(c), name##_hooks(), len, gfp);			\
+	return ka_chunked_resize(__##name##_ref(c), __##name##_hooks(), len, gfp);		\
 }												\
 												\
 static __ka_inline int __must_check name##_reserve(struct name *c, size_t total, gfp_t gfp)	\
 {												\
-	return ka_chunked_reserve(name##_ref(c), total, gfp);					\
+	return ka_chunked_reserve(__##name##_ref(c), total, gfp);				\
 }												\
 												\
 static __ka_inline int __must_check name##_shrink(struct name *c, gfp_t gfp)			\
 {												\
-	return ka_chunked_shrink(name##_ref(c), gfp);						\
+	return ka_chunked_shrink(__##name##_ref(c), gfp);					\
 }												\
 												\
 static __ka_inline void name##_forget(struct name *c)						\
@@ -121,23 +121,23 @@ static __ka_inline void name##_forget(struct name *c)						\
 												\
 static __ka_inline void name##_clear(struct name *c)						\
 {												\
-	ka_chunked_cut(name##_ref(c), name##_hooks(), 0);					\
+	ka_chunked_cut(__##name##_ref(c), __##name##_hooks(), 0);				\
 }												\
 												\
 static __ka_inline void name##_release(struct name *c)						\
 {												\
-	ka_chunked_release(name##_ref(c), name##_hooks());					\
+	ka_chunked_release(__##name##_ref(c), __##name##_hooks());				\
 }												\
 												\
 static __ka_inline int __must_check								\
 name##_clone(struct name *to, const struct name *from, gfp_t gfp)				\
 {												\
-	return ka_chunked_clone(name##_ref(to), name##_ref(from), name##_copying_hooks(), gfp);	\
+	return ka_chunked_clone(__##name##_ref(to), __##name##_ref(from), __##name##_copying_hooks(), gfp); \
 }												\
 												\
 __KA_WHOLE(name, storage)
 
-#define KA_DEFINE_CHUNKED_ARRAY(name, type, ...) \
+#define KA_DEFINE_CHUNKED_ARRAY(name, type, ...)			\
 	KA_DEFINE_CHUNKED_ARRAY_IN(name, type, KA_DEFAULT_HEAP, __VA_ARGS__)
 
 /**
@@ -149,7 +149,7 @@ __KA_WHOLE(name, storage)
 #define ka_chunked_array_for_each(name, array, it)			\
 	__ka_loop(name, array, it, struct ka_run_cursor)		\
 		for (name##_elem_t *it;					\
-		     (it = ka_chunked_step(name##_ref(it##_loop.c), &it##_loop.at));)
+		     (it = ka_chunked_step(__##name##_ref(it##_loop.c), &it##_loop.at));)
 
 /**
  * ka_chunked_array_for_each_chunk() - Loop over a chunked array, a chunk at a time.

@@ -11,13 +11,13 @@
 #include <karena/internal/sort.h>
 
 /* Evaluate @call with @order in scope, and room for it to move elements. */
-#define __ka_ordered(name, ctx, call) ({					\
-	name##_elem_t __ka_tmp, __ka_tmp2;					\
-	const struct ka_order order = {						\
-		name##_less_elems, ctx, sizeof(__ka_tmp), &__ka_tmp, &__ka_tmp2	\
-	};									\
-										\
-	call;									\
+#define __ka_ordered(name, ctx, call) ({						\
+	name##_elem_t __ka_tmp, __ka_tmp2;						\
+	const struct ka_order order = {							\
+		__##name##_less_elems, ctx, sizeof(__ka_tmp), &__ka_tmp, &__ka_tmp2	\
+	};										\
+											\
+	call;										\
 })
 
 /**
@@ -29,7 +29,7 @@
 #define KA_DEFINE_ORDER(name, view, less)							\
 typedef view##_elem_t name##_elem_t;								\
 												\
-static __ka_inline bool name##_less_elems(const void *a, const void *b, void *ctx)		\
+static __ka_inline bool __##name##_less_elems(const void *a, const void *b, void *ctx)		\
 {												\
 	bool (*const fn)(const name##_elem_t *, const name##_elem_t *, void *) = less;		\
 												\

@@ -33,57 +33,57 @@ __KA_SPARSE_BASICS(name, storage, raw)								\
 												\
 static __ka_inline size_t name##_capacity(const struct name *s)					\
 {												\
-	return ka_sparse_capacity(name##_sparse(s));						\
+	return ka_sparse_capacity(__##name##_sparse(s));					\
 }												\
 												\
 static __ka_inline size_t name##_allocated_size(const struct name *s)				\
 {												\
-	return ka_sparse_allocated(name##_sparse(s));						\
+	return ka_sparse_allocated(__##name##_sparse(s));					\
 }												\
 												\
 static __ka_hot name##_elem_t *name##_get(const struct name *s, size_t index)			\
 {												\
-	return ka_sparse_get(name##_sparse(s), index);						\
+	return ka_sparse_get(__##name##_sparse(s), index);					\
 }												\
 												\
 static __ka_hot int __must_check name##_add(struct name *s, name##_elem_t elem, gfp_t gfp)	\
 {												\
-	const int index = ka_sparse_claim(name##_sparse(s), gfp);				\
+	const int index = ka_sparse_claim(__##name##_sparse(s), gfp);				\
 												\
 	if (index >= 0)										\
-		*(name##_elem_t *)ka_array_slot(name##_sparse(s).slots, index) = elem;		\
+		*(name##_elem_t *)ka_array_slot(__##name##_sparse(s).slots, index) = elem;	\
 	return index;										\
 }												\
 												\
 static __ka_inline name##_elem_t *__must_check name##_emplace(struct name *s, gfp_t gfp)	\
 {												\
-	const int index = ka_sparse_claim(name##_sparse(s), gfp);				\
+	const int index = ka_sparse_claim(__##name##_sparse(s), gfp);				\
 												\
 	if (index < 0)										\
 		return NULL;									\
-	return __builtin_memset(ka_array_slot(name##_sparse(s).slots, index), 0,		\
+	return __builtin_memset(ka_array_slot(__##name##_sparse(s).slots, index), 0,		\
 				sizeof(name##_elem_t));						\
 }												\
 												\
 static __ka_hot int name##_take(struct name *s, size_t index, name##_elem_t *out)		\
 {												\
-	const name##_elem_t *elem = ka_sparse_at(name##_sparse(s), index, __func__);		\
+	const name##_elem_t *elem = ka_sparse_at(__##name##_sparse(s), index, __func__);	\
 												\
 	if (!elem)										\
 		return -ERANGE;									\
 	*out = *elem;										\
-	ka_sparse_vacate(name##_sparse(s), index);						\
+	ka_sparse_vacate(__##name##_sparse(s), index);						\
 	return 0;										\
 }												\
 												\
 static __ka_hot int name##_remove(struct name *s, size_t index)					\
 {												\
-	void *elem = ka_sparse_at(name##_sparse(s), index, __func__);				\
+	void *elem = ka_sparse_at(__##name##_sparse(s), index, __func__);			\
 												\
 	if (!elem)										\
 		return -ERANGE;									\
-	ka_destroy(name##_hooks(), elem);							\
-	ka_sparse_vacate(name##_sparse(s), index);						\
+	ka_destroy(__##name##_hooks(), elem);							\
+	ka_sparse_vacate(__##name##_sparse(s), index);						\
 	return 0;										\
 }												\
 												\
@@ -91,45 +91,45 @@ __KA_SPARSE_REMOVE_IF(name, name##_remove)							\
 												\
 static __ka_inline int __must_check name##_reserve(struct name *s, size_t total, gfp_t gfp)	\
 {												\
-	return __ka_sparse_reserve(name##_sparse(s), total, gfp);				\
+	return __ka_sparse_reserve(__##name##_sparse(s), total, gfp);				\
 }												\
 												\
 static __ka_inline int __must_check name##_shrink(struct name *s, gfp_t gfp)			\
 {												\
-	return __ka_sparse_shrink(name##_sparse(s), gfp);					\
+	return __ka_sparse_shrink(__##name##_sparse(s), gfp);					\
 }												\
 												\
 static __ka_inline void name##_compact(struct name *s, ka_moved_fn *moved, void *ctx)		\
 {												\
-	__ka_sparse_compact(name##_sparse(s), moved, ctx);					\
+	__ka_sparse_compact(__##name##_sparse(s), moved, ctx);					\
 }												\
 												\
 static __ka_inline void name##_forget(struct name *s)						\
 {												\
-	ka_sparse_forget(name##_sparse(s));							\
+	ka_sparse_forget(__##name##_sparse(s));							\
 }												\
 												\
 static __ka_inline void name##_clear(struct name *s)						\
 {												\
-	ka_sparse_destroy(name##_sparse(s), name##_hooks(), SIZE_MAX);				\
+	ka_sparse_destroy(__##name##_sparse(s), __##name##_hooks(), SIZE_MAX);			\
 	name##_forget(s);									\
 }												\
 												\
 static __ka_inline void name##_release(struct name *s)						\
 {												\
-	ka_sparse_destroy(name##_sparse(s), name##_hooks(), SIZE_MAX);				\
-	ka_sparse_free(name##_sparse(s));							\
+	ka_sparse_destroy(__##name##_sparse(s), __##name##_hooks(), SIZE_MAX);			\
+	ka_sparse_free(__##name##_sparse(s));							\
 }												\
 												\
 static __ka_inline int __must_check								\
 name##_clone(struct name *to, const struct name *from, gfp_t gfp)				\
 {												\
-	return ka_sparse_clone(name##_sparse(to), name##_sparse(from), name##_copying_hooks(), gfp); \
+	return ka_sparse_clone(__##name##_sparse(to), __##name##_sparse(from), __##name##_copying_hooks(), gfp); \
 }												\
 												\
 __KA_WHOLE(name, storage)
 
-#define KA_DEFINE_SPARSE_ARRAY(name, type, ...) \
+#define KA_DEFINE_SPARSE_ARRAY(name, type, ...)				\
 	KA_DEFINE_SPARSE_ARRAY_IN(name, type, KA_DEFAULT_HEAP, __VA_ARGS__)
 
 /**
@@ -140,6 +140,6 @@ __KA_WHOLE(name, storage)
  */
 #define ka_sparse_array_for_each(name, s, it)				\
 	__ka_loop(name, s, it, struct ka_bit_cursor)			\
-		for (name##_elem_t *it; (it = name##_step(it##_loop.c, &it##_loop.at));)
+		for (name##_elem_t *it; (it = __##name##_step(it##_loop.c, &it##_loop.at));)
 
 #endif

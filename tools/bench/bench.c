@@ -7,16 +7,15 @@ char *bench_only;
 
 bool bench_wanted(const char *group)
 {
-	return !bench_only || strstr(bench_only, group);
+	return !bench_only || !strncmp(group, bench_only, strlen(bench_only));
 }
 
-void bench_compare(const char *group, const char *work, const struct bench_side *sides,
-		   const void *arg)
+void bench_compare(const char *group, const char *work, const struct bench_side *sides, size_t n)
 {
 	/* Round 0 only warms up. */
 	for (unsigned int round = 0; round <= bench_rounds; round++) {
 		for (const struct bench_side *side = sides; side->name; side++) {
-			struct bench_run run = { .arg = arg };
+			struct bench_run run = { .n = n };
 
 			side->run(&run);
 			if (round)
@@ -25,4 +24,28 @@ void bench_compare(const char *group, const char *work, const struct bench_side 
 			cond_resched();
 		}
 	}
+}
+
+static void compare_entry(const char *group, const struct bench_entry *ours,
+			  const struct bench_entry *peer, const size_t *n)
+{
+	struct bench_side sides[6] = { ours->side };
+	char work[64];
+	size_t nr = 1;
+
+	for (; peer->work; peer++)
+		if (!strcmp(peer->work, ours->work) && !strcmp(peer->variant, ours->variant))
+			sides[nr++] = peer->side;
+	for (; nr > 1 && *n; n++) {
+		snprintf(work, sizeof(work), "%s, %s, %zu", ours->work, ours->variant, *n);
+		bench_compare(group, work, sides, *n);
+	}
+}
+
+void bench_tables(const char *group, const struct bench_entry *ours,
+		  const struct bench_entry *peers, const size_t *(*sizes)(const char *work))
+{
+	for (; ours->work; ours++)
+		if (bench_wanted(group) || bench_wanted(ours->work))
+			compare_entry(group, ours, peers, sizes(ours->work));
 }

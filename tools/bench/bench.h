@@ -3,20 +3,18 @@
 #ifndef BENCH_H
 #define BENCH_H
 
-#include <karena/heap.h>
+#include <karena/types.h>
 
 #ifdef __KERNEL__
-#include <linux/math64.h>
 #include <linux/sched.h>
-#include <linux/timekeeping.h>
-#else
+#elif !defined(__cplusplus)
 #include <karena/user/basics.h>
 #endif
 
 /* A stopwatch that a side starts and stops around the work that counts. */
 struct bench_run {
 	u64 ns, ops;
-	const void *arg;
+	size_t n;	/* the size of the job */
 };
 
 struct bench_side {
@@ -51,11 +49,33 @@ static inline u64 bench_random(u64 *state)
 
 bool bench_wanted(const char *group);
 /* Run each of @sides in turn, round after round. karena is first, and a NULL name ends them. */
-void bench_compare(const char *group, const char *work, const struct bench_side *sides,
-		   const void *arg);
+void bench_compare(const char *group, const char *work, const struct bench_side *sides, size_t n);
 /* End the run as failed: a peer that ran out of memory has not been timed. */
 void bench_fail(const char *why);
 
+#define MUST(err)	({ if (unlikely(err)) { bench_fail("out of memory"); return; } })
+
+/* Do as much as this in each round, by repeating the job. */
+#define BENCH_OPS	(1 << 18)
+
+#define REPEAT(run)	while ((run)->ops < BENCH_OPS)
+#define TIMED(run, ops) \
+	for (bool once = (bench_start(run), true); once; once = (bench_stop(run, ops), false))
+
+/* How many jobs of size @n to time at once, so that the clock is a small part. */
+#define BATCH(n)	(1 + 8192 / (n))
+
+/* One side of one piece of work, on one kind of element. A NULL @work ends a table. */
+struct bench_entry {
+	const char *work, *variant;
+	struct bench_side side;
+};
+
+/* Compare each entry of @ours with those of @peers that do the same, at each size. */
+void bench_tables(const char *group, const struct bench_entry *ours,
+		  const struct bench_entry *peers, const size_t *(*sizes)(const char *work));
+
 void bench_heap(void);
+void bench_sequences(void);
 
 #endif

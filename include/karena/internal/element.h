@@ -59,19 +59,19 @@ static __always_inline bool ka_equal(struct ka_hooks hooks, const void *a, const
 }
 
 /* name_test() calls a typed predicate that the core holds as a name_closure. */
-#define __KA_PREDICATE(name)						\
-typedef bool name##_test_fn(const name##_elem_t *elem, void *ctx);	\
-									\
-struct name##_closure {							\
-	name##_test_fn *fn;						\
-	void *ctx;							\
-};									\
-									\
-static __ka_inline bool name##_test(const void *elem, void *closure)	\
-{									\
-	const struct name##_closure *call = closure;			\
-									\
-	return call->fn(elem, call->ctx);				\
+#define __KA_PREDICATE(name)							\
+typedef bool name##_test_fn(const name##_elem_t *elem, void *ctx);		\
+										\
+struct __##name##_closure {							\
+	name##_test_fn *fn;							\
+	void *ctx;								\
+};										\
+										\
+static __ka_inline bool __##name##_test(const void *elem, void *closure)	\
+{										\
+	const struct __##name##_closure *call = closure;			\
+										\
+	return call->fn(elem, call->ctx);					\
 }
 
 /* The options of a sequence of name_elem_t, and name_hooks(). */
@@ -80,48 +80,48 @@ static const struct {										\
 	void (*destroy)(name##_elem_t *elem);							\
 	int (*copy)(name##_elem_t *to, const name##_elem_t *from, gfp_t gfp);			\
 	bool (*equal)(const name##_elem_t *a, const name##_elem_t *b);				\
-} name##_options = { __VA_ARGS__ };								\
+} __##name##_options = { __VA_ARGS__ };								\
 												\
 __KA_PREDICATE(name)										\
 												\
-static __ka_inline void name##_destroy_elem(void *elem)						\
+static __ka_inline void __##name##_destroy_elem(void *elem)					\
 {												\
-	name##_options.destroy(elem);								\
+	__##name##_options.destroy(elem);							\
 }												\
 												\
-static __ka_inline int name##_copy_elem(void *to, const void *from, gfp_t gfp)			\
+static __ka_inline int __##name##_copy_elem(void *to, const void *from, gfp_t gfp)		\
 {												\
-	return name##_options.copy(to, from, gfp);						\
+	return __##name##_options.copy(to, from, gfp);						\
 }												\
 												\
-static __ka_inline bool name##_equal_elems(const void *a, const void *b)			\
+static __ka_inline bool __##name##_equal_elems(const void *a, const void *b)			\
 {												\
-	return name##_options.equal(a, b);							\
+	return __##name##_options.equal(a, b);							\
 }												\
 												\
-static __ka_hot struct ka_hooks name##_hooks(void)						\
+static __ka_hot struct ka_hooks __##name##_hooks(void)						\
 {												\
 	return (struct ka_hooks){								\
-		name##_options.destroy ? name##_destroy_elem : NULL,				\
-		name##_options.copy ? name##_copy_elem : NULL,					\
-		name##_options.equal ? name##_equal_elems : NULL,				\
+		__##name##_options.destroy ? __##name##_destroy_elem : NULL,			\
+		__##name##_options.copy ? __##name##_copy_elem : NULL,				\
+		__##name##_options.equal ? __##name##_equal_elems : NULL,			\
 		sizeof(name##_elem_t),								\
 	};											\
 }												\
 												\
-static __ka_hot struct ka_hooks name##_copying_hooks(void)					\
+static __ka_hot struct ka_hooks __##name##_copying_hooks(void)					\
 {												\
-	__ka_forbid(!__ka_lacks(name##_options.destroy) && __ka_lacks(name##_options.copy),	\
+	__ka_forbid(!__ka_lacks(__##name##_options.destroy) && __ka_lacks(__##name##_options.copy), \
 		    name##_needs_copy,								\
 		    "cloning " #name " needs a .copy hook, since it has a .destroy hook");	\
-	return name##_hooks();									\
+	return __##name##_hooks();								\
 }												\
 												\
-static __ka_hot struct ka_hooks name##_comparing_hooks(void)					\
+static __ka_hot struct ka_hooks __##name##_comparing_hooks(void)				\
 {												\
-	__ka_forbid(__ka_lacks(name##_options.equal) && !__ka_is_word(name##_elem_t),		\
+	__ka_forbid(__ka_lacks(__##name##_options.equal) && !__ka_is_word(name##_elem_t),	\
 		    name##_needs_equal, "comparing elements of " #name " needs an .equal hook"); \
-	return name##_hooks();									\
+	return __##name##_hooks();								\
 }
 
 /**

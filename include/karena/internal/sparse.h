@@ -26,11 +26,11 @@ int __must_check __ka_sparse_shrink(struct ka_sparse_ref ref, gfp_t gfp);
 int __must_check __ka_sparse_reserve(struct ka_sparse_ref ref, size_t total, gfp_t gfp);
 int __must_check __ka_sparse_mirror(struct ka_sparse_ref to, struct ka_sparse_ref from, gfp_t gfp);
 
-#define __KA_SLOT(name)	union name##_slot { name##_elem_t elem; u32 link; }
+#define __KA_SLOT(name)	union __##name##_slot { name##_elem_t elem; u32 link; }
 
 #define __KA_SPARSE_ROOMS(name, storage)						\
 	__KA_ROOM(storage, unsigned long, live_room, KA_WORDS_FOR(__ka_count storage))	\
-	__KA_ROOM(storage, union name##_slot, slot_room, __ka_count storage)
+	__KA_ROOM(storage, union __##name##_slot, slot_room, __ka_count storage)
 
 static __always_inline size_t ka_sparse_len(const struct ka_sparse *raw)
 {
@@ -168,15 +168,15 @@ ka_sparse_clone(struct ka_sparse_ref to, struct ka_sparse_ref from, struct ka_ho
 
 /* name_sparse(), and what else the set and the map share, for a ka_sparse at @member. */
 #define __KA_SPARSE_BASICS(name, storage, member)						\
-__KA_LAYOUT(name##_slot_layout, storage, union name##_slot, __ka_count storage);		\
-__KA_LAYOUT(name##_live_layout, storage, unsigned long, KA_WORDS_FOR(__ka_count storage));	\
+__KA_LAYOUT(__##name##_slot_layout, storage, union __##name##_slot, __ka_count storage);	\
+__KA_LAYOUT(__##name##_live_layout, storage, unsigned long, KA_WORDS_FOR(__ka_count storage));	\
 												\
-static __ka_hot struct ka_sparse_ref name##_sparse(const struct name *s)			\
+static __ka_hot struct ka_sparse_ref __##name##_sparse(const struct name *s)			\
 {												\
 	return (struct ka_sparse_ref){								\
 		(struct ka_sparse *)&s->member,							\
-		__KA_REF(storage, s, member.slots, name##_slot_layout, slot_room),		\
-		__KA_REF(storage, s, member.live, name##_live_layout, live_room),		\
+		__KA_REF(storage, s, member.slots, __##name##_slot_layout, slot_room),		\
+		__KA_REF(storage, s, member.live, __##name##_live_layout, live_room),		\
 	};											\
 }												\
 												\
@@ -187,22 +187,22 @@ static __ka_hot size_t name##_len(const struct name *s)						\
 												\
 static __ka_hot bool name##_is_valid(const struct name *s, size_t index)			\
 {												\
-	return ka_sparse_is_valid(name##_sparse(s), index);					\
+	return ka_sparse_is_valid(__##name##_sparse(s), index);					\
 }												\
 												\
 static __ka_hot name##_elem_t *name##_at(const struct name *s, size_t index)			\
 {												\
-	return ka_sparse_at(name##_sparse(s), index, __func__);					\
+	return ka_sparse_at(__##name##_sparse(s), index, __func__);				\
 }												\
 												\
 static __ka_hot size_t name##_index_of(const struct name *s, const name##_elem_t *elem)		\
 {												\
-	return ka_sparse_index_of(name##_sparse(s), elem);					\
+	return ka_sparse_index_of(__##name##_sparse(s), elem);					\
 }												\
 												\
-static __ka_hot name##_elem_t *name##_step(const struct name *s, struct ka_bit_cursor *at)	\
+static __ka_hot name##_elem_t *__##name##_step(const struct name *s, struct ka_bit_cursor *at)	\
 {												\
-	return ka_sparse_step(name##_sparse(s), at);						\
+	return ka_sparse_step(__##name##_sparse(s), at);					\
 }
 
 /* name_remove_if(), by way of the function that removes at an index. */
@@ -212,7 +212,7 @@ static __ka_inline size_t name##_remove_if(struct name *s, name##_test_fn *test,
 	const size_t before = name##_len(s);							\
 	struct ka_bit_cursor at = {};								\
 												\
-	for (name##_elem_t *elem; (elem = name##_step(s, &at));)				\
+	for (name##_elem_t *elem; (elem = __##name##_step(s, &at));)				\
 		if (test(elem, ctx))								\
 			remove_at(s, name##_index_of(s, elem));					\
 	return before - name##_len(s);								\

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* A named heap against kmalloc. An operation is an allocation, a write and a free. */
-#include "bench.h"
+#include "../bench.h"
 
 #include <linux/workqueue.h>
 
-#define OPS	(1 << 18)
+#include <karena/heap.h>
+
+#define OPS	BENCH_OPS
 #define SIZES	4096
 #define LIVE	10000
 #define BURST	1024
@@ -187,12 +189,12 @@ void bench_heap(void)
 		return;
 	}
 	draw_inputs();
-	bench_compare("heap", "64 B, freed at once", small_sides, NULL);
-	bench_compare("heap", "16 B to 4 KiB, freed at once", mixed_sides, NULL);
-	bench_compare("heap", "1,024 x 256 B, then freed", burst_sides, NULL);
-	bench_compare("heap", "10,000 live, replaced at random", churn_sides, NULL);
-	bench_compare("heap", "8,192 x 192 B, freed on another CPU", send_sides, NULL);
-	bench_compare("heap", "16,000 B, freed at once", big_sides, NULL);
+	bench_compare("heap", "64 B, freed at once", small_sides, 0);
+	bench_compare("heap", "16 B to 4 KiB, freed at once", mixed_sides, 0);
+	bench_compare("heap", "1,024 x 256 B, then freed", burst_sides, 0);
+	bench_compare("heap", "10,000 live, replaced at random", churn_sides, 0);
+	bench_compare("heap", "8,192 x 192 B, freed on another CPU", send_sides, 0);
+	bench_compare("heap", "16,000 B, freed at once", big_sides, 0);
 	report_memory();
 	ka_heap_destroy(heap);
 }

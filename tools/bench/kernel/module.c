@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* The benchmarks as a module, bound to the first CPU. */
-#include "bench.h"
+#include "../bench.h"
 
 #include <linux/random.h>
+#include <linux/timekeeping.h>
 #include <linux/workqueue.h>
 
 module_param_named(rounds, bench_rounds, uint, 0);
@@ -25,6 +26,7 @@ static long run_all(void *unused)
 {
 	if (bench_wanted("heap"))
 		bench_heap();
+	bench_sequences();
 	return failed ? -EIO : 0;
 }
 

@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* Included by sequences.c for each SIZE. */
+
+static inline bool S(less)(const ELEM *a, const ELEM *b, void *ctx)
+{
+	return a->words[0] < b->words[0];
+}
+
+WITH(KA_DEFINE_ARRAY, S(array), ELEM);
+WITH(KA_DEFINE_INLINE_ARRAY, S(few), ELEM, 8);
+WITH(KA_DEFINE_SPARSE_ARRAY, S(sparse), ELEM);
+WITH(KA_DEFINE_CHUNKED_ARRAY, S(chunked), ELEM);
+WITH(KA_DEFINE_VIEW, S(view), ELEM);
+WITH(KA_DEFINE_ORDER, S(order), S(view), S(less));
+
+static void S(arena)(struct bench_run *run)
+{
+	ka_scoped(ka_arena) arena = {};
+	const size_t n = run->n;
+	void **blocks = (void **)scratch;
+
+	REPEAT(run) TIMED(run, BATCH(n) * n) for (size_t job = BATCH(n); job; job--) {
+		ka_arena_scope(&arena);
+
+		for (size_t i = 0; i < n; i++) {
+			blocks[i] = ka_arena_alloc(&arena, SIZE, __alignof__(ELEM), GFP_KERNEL);
+			MUST(!blocks[i]);
+		}
+	}
+}
+
+static void S(push)(struct bench_run *run)
+{
+	bench_start(run);
+	for (size_t job = 0; run->ops < 2 * BENCH_OPS; job++) {
+		const size_t n = length_of(run->n, job);
+		struct S(array) v = {};
+
+		for (size_t i = 0; i < n; i++)
+			MUST(F(array, push)(&v, MAKE(i), GFP_KERNEL));
+		bench_use(F(array, data)(&v));
+		F(array, release)(&v);
+		run->ops += n;
+	}
+	bench_stop(run, 0);
+}
+
+#define BUILD_AND_DROP(run, name)						\
+	TIMED(run, BENCH_OPS) for (size_t job = 0; job < BENCH_OPS; job++) {	\
+		struct S(name) v = {};						\
+										\
+		for (size_t i = few(job); i; i--)				\
+			MUST(F(name, push)(&v, MAKE(i), GFP_KERNEL));		\
+		bench_use(F(name, data)(&v));					\
+		F(name, release)(&v);						\
+	}
+
+static void S(small_arrays)(struct bench_run *run)
+{
+	BUILD_AND_DROP(run, array);
+}
+
+static void S(inline_arrays)(struct bench_run *run)
+{
+	BUILD_AND_DROP(run, few);
+}
+
+static void S(sparse_fill)(struct S(sparse) *s, size_t n)
+{
+	for (size_t i = 0; i < n; i++)
+		MUST(F(sparse, add)(s, MAKE(i), GFP_KERNEL) < 0);
+}
+
+static void S(sparse_adding)(struct bench_run *run)
+{
+	REPEAT(run) {
+		struct S(sparse) s = {};
+
+		TIMED(run, run->n)
+			S(sparse_fill)(&s, run->n);
+		F(sparse, release)(&s);
+	}
+}
+
+static void S(sparse_removing)(struct bench_run *run)
+{
+	const size_t n = run->n;
+
+	shuffle(n);
+	REPEAT(run) {
+		struct S(sparse) s = {};
+
+		S(sparse_fill)(&s, n);
+		TIMED(run, n) for (size_t i = 0; i < n; i++)
+			F(sparse, remove)(&s, shuffled[i]);
+		F(sparse, release)(&s);
+	}
+}
+
+static void S(sparse_getting)(struct bench_run *run)
+{
+	const size_t n = run->n;
+	struct S(sparse) s = {};
+	u32 sum = 0;
+
+	shuffle(n);
+	S(sparse_fill)(&s, n);
+	REPEAT(run) TIMED(run, BATCH(n) * n) for (size_t job = BATCH(n); job; job--) {
+		for (size_t i = 0; i < n; i++)
+			sum += F(sparse, get)(&s, shuffled[i])->words[0];
+		bench_use(sum);
+	}
+	F(sparse, release)(&s);
+}
+
+static void S(sparse_iterating)(struct bench_run *run)
+{
+	const size_t n = run->n;
+	struct S(sparse) s = {};
+	u32 sum = 0;
+
+	shuffle(n);
+	S(sparse_fill)(&s, n);
+	for (size_t i = 0; i < n / 4; i++)
+		F(sparse, remove)(&s, shuffled[i]);
+	REPEAT(run) TIMED(run, BATCH(n) * (n - n / 4)) for (size_t job = BATCH(n); job; job--) {
+		WITH(ka_sparse_array_for_each, S(sparse), &s, it)
+			sum += it->words[0];
+		bench_use(sum);
+	}
+	F(sparse, release)(&s);
+}
+
+static __always_inline void S(chunked_fill)(struct S(chunked) *c, size_t n)
+{
+	for (size_t i = 0; i < n; i++)
+		MUST(F(chunked, push)(c, MAKE(i), GFP_KERNEL));
+}
+
+static void S(chunked_pushing)(struct bench_run *run)
+{
+	const size_t n = run->n;
+
+	REPEAT(run) TIMED(run, BATCH(n) * n) for (size_t job = BATCH(n); job; job--) {
+		struct S(chunked) c = {};
+
+		S(chunked_fill)(&c, n);
+		bench_use(F(chunked, last)(&c));
+		F(chunked, release)(&c);
+	}
+}
+
+static void S(chunked_getting)(struct bench_run *run)
+{
+	const size_t n = run->n;
+	struct S(chunked) c = {};
+	u32 sum = 0;
+
+	shuffle(n);
+	S(chunked_fill)(&c, n);
+	REPEAT(run) TIMED(run, BATCH(n) * n) for (size_t job = BATCH(n); job; job--) {
+		for (size_t i = 0; i < n; i++)
+			sum += F(chunked, get)(&c, shuffled[i])->words[0];
+		bench_use(sum);
+	}
+	F(chunked, release)(&c);
+}
+
+static void S(chunked_iterating)(struct bench_run *run)
+{
+	const size_t n = run->n;
+	struct S(chunked) c = {};
+	u32 sum = 0;
+
+	S(chunked_fill)(&c, n);
+	REPEAT(run) TIMED(run, BATCH(n) * n) for (size_t job = BATCH(n); job; job--) {
+		WITH(ka_chunked_array_for_each, S(chunked), &c, it)
+			sum += it->words[0];
+		bench_use(sum);
+	}
+	F(chunked, release)(&c);
+}
+
+static void S(sorting)(struct bench_run *run)
+{
+	ELEM *elems = (ELEM *)scratch;
+	const size_t n = run->n;
+
+	for (size_t i = 0; i < LONGEST; i++)
+		elems[i] = MAKE(noise[i]);
+	TIMED(run, LONGEST / n * n) for (size_t at = 0; at + n <= LONGEST; at += n)
+		F(order, sort)(F(view, of)(elems + at, n), NULL);
+}
+
+#undef SIZE
