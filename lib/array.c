@@ -21,7 +21,8 @@ static struct ka_array failure(int err)
 }
 
 /* All that the heap would give for @cap elements. */
-static size_t quantized(const struct ka_layout *layout, struct ka_heap *heap, size_t cap)
+static __always_inline size_t quantized(const struct ka_layout *layout, struct ka_heap *heap,
+					size_t cap)
 {
 	const size_t bytes = cap * layout->size;
 	const u32 spare = ka_quantize(heap, bytes) - bytes;
@@ -30,7 +31,8 @@ static size_t quantized(const struct ka_layout *layout, struct ka_heap *heap, si
 }
 
 /* A multiple of the element's size is aligned enough, up to a page. */
-static void *heap_alloc(const struct ka_layout *layout, struct ka_heap *heap, size_t cap, gfp_t gfp)
+static __always_inline void *heap_alloc(const struct ka_layout *layout, struct ka_heap *heap,
+					size_t cap, gfp_t gfp)
 {
 	if (unlikely(layout->align > 4096))
 		return ka_alloc_aligned(heap, cap * layout->size, layout->align, gfp);
@@ -40,8 +42,13 @@ static void *heap_alloc(const struct ka_layout *layout, struct ka_heap *heap, si
 static void *move_in_heap(struct ka_array array, const struct ka_layout *layout,
 			  struct ka_heap *heap, size_t cap, gfp_t gfp)
 {
-	void *data = heap_alloc(layout, heap, cap, gfp);
+	const size_t was = (size_t)array.cap * layout->size;
+	void *data;
 
+	/* The heap may have a way with no copy. It would add to any growth of less than a quarter. */
+	if (unlikely(was > KA_MAX_POOLED) && cap >= array.cap + array.cap / 3 && layout->align <= 4096)
+		return ka_realloc(heap, array.data, cap * layout->size, gfp);
+	data = heap_alloc(layout, heap, cap, gfp);
 	if (data && array.len)
 		memcpy(data, array.data, (size_t)array.len * layout->size);
 	if (data && array.cap)
@@ -90,7 +97,12 @@ struct ka_array __ka_array_fit(struct ka_array array, const struct ka_layout *la
 }
 EXPORT_SYMBOL_KARENA(__ka_array_fit);
 
-/* The growth rule: at first what is needed, and later n + 3n/8 + 16. Too long stays so. */
+static __always_inline size_t generous(size_t need)
+{
+	return need + (size_t)(3ULL * need / 8) + 16;
+}
+
+/* The growth rule: at first what is needed, and later more. Too long stays so. */
 static __always_inline size_t next_capacity(struct ka_array array, const struct ka_layout *layout,
 					    size_t extra)
 {
@@ -99,16 +111,34 @@ static __always_inline size_t next_capacity(struct ka_array array, const struct 
 
 	if (!array.cap || ka_array_refusal(layout, need))
 		return need;
-	cap = need + (size_t)(3ULL * need / 8) + 16;
+	cap = generous(need);
 	if (unlikely(ka_array_refusal(layout, cap)))
 		cap = min(KA_MAX_LEN, KA_MAX_SIZE / layout->size);
 	return cap;
 }
 
+static noinline struct ka_array grow_slowly(struct ka_array array, const struct ka_layout *layout,
+					    void *home, size_t extra, gfp_t gfp)
+{
+	return __ka_array_fit(array, layout, home, next_capacity(array, layout, extra), gfp);
+}
+
+/* Small arrays grow often. A hit in the heap's cache answers every question at once. */
 struct ka_array __ka_array_grow(struct ka_array array, const struct ka_layout *layout,
 				void *home, size_t extra, gfp_t gfp)
 {
-	return __ka_array_fit(array, layout, home, next_capacity(array, layout, extra), gfp);
+	const u32 size = layout->size, need = array.len + extra;
+	const u32 bytes = (array.cap ? generous(need) : need) * size;
+	void *data;
+
+	if (KA_SANITIZED || layout->supply != KA_SUPPLY_HEAP || (extra | array.len | size) > 4096 ||
+	    !ka_hit(home, bytes, bytes, gfp, &data))
+		return grow_slowly(array, layout, home, extra, gfp);
+	if (array.len)
+		memcpy(data, array.data, array.len * size);
+	if (array.cap)
+		ka_free(home, array.data);
+	return (struct ka_array){ data, array.len, (u32)ka_class_size(ka_class_of(bytes)) / size };
 }
 EXPORT_SYMBOL_KARENA(__ka_array_grow);
 

@@ -21,20 +21,31 @@ static enum ka_source source_for(const struct ka_heap *heap, const struct ka_req
 	return KA_FROM_ANYWHERE;
 }
 
+static void *record(struct ka_heap *heap, struct ka_block *block)
+{
+	void *start = block->extent.start;
+	unsigned long flags;
+
+	ka_note_peak(heap);
+	spin_lock_irqsave(&heap->lock, flags);
+	ka_tree_insert(&heap->blocks, &block->extent);
+	heap->nr_blocks++;
+	heap->block_bytes += block->charge;
+	spin_unlock_irqrestore(&heap->lock, flags);
+	return start;
+}
+
 void *ka_block_alloc(struct ka_heap *heap, const struct ka_request *asked)
 {
 	const enum ka_source source = source_for(heap, asked);
-	const size_t usual = min_t(size_t, asked->size & -asked->size, PAGE_SIZE);
 	const struct ka_request req = {
 		.size = ka_quantize(heap, asked->size),
-		.align = max(asked->align, usual),
+		.align = max(asked->align, ka_usual_align(asked->size)),
 		.node = asked->node,
 		.gfp = asked->gfp,
 	};
 	const size_t charge = source == KA_FROM_PAGES ? ALIGN(req.size, PAGE_SIZE) : req.size;
 	struct ka_block *block;
-	unsigned long flags;
-	void *start;
 
 	if (!ka_charge(heap, charge, req.gfp))
 		return NULL;
@@ -43,16 +54,8 @@ void *ka_block_alloc(struct ka_heap *heap, const struct ka_request *asked)
 		ka_uncharge(heap, charge);
 		return NULL;
 	}
-	ka_note_peak(heap);
 	block->charge = charge;
-	start = block->extent.start;
-
-	spin_lock_irqsave(&heap->lock, flags);
-	ka_tree_insert(&heap->blocks, &block->extent);
-	heap->nr_blocks++;
-	heap->block_bytes += charge;
-	spin_unlock_irqrestore(&heap->lock, flags);
-	return start;
+	return record(heap, block);
 }
 
 static struct ka_extent *find(const struct ka_heap *heap, const void *ptr)
@@ -62,29 +65,53 @@ static struct ka_extent *find(const struct ka_heap *heap, const void *ptr)
 	return extent && extent->start == ptr ? extent : NULL;
 }
 
-static void write_off(struct ka_heap *heap, const struct ka_block *block)
-{
-	heap->nr_blocks--;
-	heap->block_bytes -= block->charge;
-	ka_uncharge(heap, block->charge);
-	heap->freed[heap->nr_freed++ % KA_RECENT] = ~(unsigned long)block->extent.start;
-}
-
-bool ka_block_free(struct ka_heap *heap, const void *ptr)
+/* Take the block at @ptr out of the table; with no @ptr, any block. It stays charged. */
+static struct ka_block *take_out(struct ka_heap *heap, const void *ptr)
 {
 	struct ka_extent *extent;
 	unsigned long flags;
 
 	spin_lock_irqsave(&heap->lock, flags);
-	extent = find(heap, ptr);
+	extent = ptr ? find(heap, ptr) : heap->blocks.root;
 	if (extent) {
 		ka_tree_remove(&heap->blocks, extent);
-		write_off(heap, block_of(extent));
+		heap->nr_blocks--;
+		heap->block_bytes -= block_of(extent)->charge;
+		heap->freed[heap->nr_freed++ % KA_RECENT] = ~(unsigned long)extent->start;
 	}
 	spin_unlock_irqrestore(&heap->lock, flags);
-	if (extent)
-		ka_system_free(block_of(extent));
-	return extent;
+	return extent ? block_of(extent) : NULL;
+}
+
+bool ka_block_free(struct ka_heap *heap, const void *ptr)
+{
+	struct ka_block *block = take_out(heap, ptr);
+
+	if (!block)
+		return false;
+	ka_uncharge(heap, block->charge);
+	ka_system_free(block);
+	return true;
+}
+
+/* Have the system grow a large block, if it can. NULL leaves the block as it was. */
+void *ka_block_grow(struct ka_heap *heap, const void *ptr, size_t size)
+{
+	struct ka_block *block = KA_SYSTEM_GROWS ? take_out(heap, ptr) : NULL;
+	bool grown;
+	void *start;
+
+	if (!block)
+		return NULL;
+	grown = size > block->charge && ka_charge(heap, size - block->charge, 0);
+	if (grown && !ka_system_grow(block, size)) {
+		ka_uncharge(heap, size - block->charge);
+		grown = false;
+	}
+	if (grown)
+		block->charge = size;
+	start = record(heap, block);
+	return grown ? start : NULL;
 }
 
 /* 0 if @ptr is not the start of a block. */
@@ -120,18 +147,11 @@ enum ka_misuse ka_blocks_explain(struct ka_heap *heap, const void *ptr)
 /* Pass every block to @release. May sleep. */
 void ka_blocks_release(struct ka_heap *heap, void (*release)(struct ka_block *block))
 {
-	for (;;) {
-		struct ka_extent *extent;
-		unsigned long flags;
+	struct ka_block *block;
 
-		spin_lock_irqsave(&heap->lock, flags);
-		extent = ka_tree_pop(&heap->blocks);
-		if (extent)
-			write_off(heap, block_of(extent));
-		spin_unlock_irqrestore(&heap->lock, flags);
-		if (!extent)
-			return;
-		release(block_of(extent));
+	while ((block = take_out(heap, NULL))) {
+		ka_uncharge(heap, block->charge);
+		release(block);
 		cond_resched();
 	}
 }

@@ -93,6 +93,12 @@ static inline struct ka_bin *ka_bin_find(const struct ka_heap *heap, int node, u
 	return smp_load_acquire(&heap->bins[node * KA_CLASSES + cls]);
 }
 
+/* kmalloc's rule: the largest power of two that divides the size, here up to a page. */
+static inline size_t ka_usual_align(size_t size)
+{
+	return min_t(size_t, size & -size, PAGE_SIZE);
+}
+
 /* Good enough to shuffle with, given a secret seed. */
 static inline unsigned int ka_random_below(u64 *state, unsigned int limit)
 {
@@ -139,6 +145,7 @@ void ka_cache_drain_local(struct ka_heap *heap);
 /* block.c */
 void *ka_block_alloc(struct ka_heap *heap, const struct ka_request *req);
 bool ka_block_free(struct ka_heap *heap, const void *ptr);
+void *ka_block_grow(struct ka_heap *heap, const void *ptr, size_t size);
 size_t ka_block_size(struct ka_heap *heap, const void *ptr);
 enum ka_misuse ka_blocks_explain(struct ka_heap *heap, const void *ptr);
 void ka_blocks_release(struct ka_heap *heap, void (*release)(struct ka_block *block));

@@ -61,6 +61,8 @@ struct ka_block {
 };
 
 struct ka_block *__must_check ka_system_alloc(const struct ka_request *req, enum ka_source source);
+/* Called only if KA_SYSTEM_GROWS: grow a large block, perhaps with no copy. */
+bool __must_check ka_system_grow(struct ka_block *block, size_t size);
 void ka_system_free(struct ka_block *block);
 /* Free the record, and leave its memory allocated for good. */
 void ka_system_abandon(struct ka_block *block);

@@ -16,7 +16,7 @@ static bool fits_in_place(struct ka_heap *heap, const struct ka_object *obj, siz
 	if (obj->bin)
 		return ka_size_has_class(size) && ka_class_of(size) == obj->bin->cls;
 	if (has_headroom(size) && size <= obj->size && size >= obj->size - obj->size / 4)
-		return true;
+		return IS_ALIGNED((unsigned long)obj->ptr, ka_usual_align(size));
 	return ka_quantize(heap, size) == obj->size;
 }
 
@@ -28,23 +28,42 @@ static void resize_in_place(const struct ka_object *obj, size_t size, gfp_t gfp)
 		__ka_expose(obj->ptr, size, ka_class_size(obj->bin->cls));
 }
 
-static void *alloc_successor(struct ka_heap *heap, size_t was, size_t size, gfp_t gfp)
+static void *move(struct ka_heap *heap, const struct ka_object *obj, void *to, size_t size)
 {
-	const size_t roomy = was + was / 4;
-	void *obj = NULL;
+	if (!to)
+		return NULL;
+	if (size)
+		memcpy(to, obj->ptr, min(size, obj->size));
+	ka_free(heap, obj->ptr);
+	return to;
+}
 
-	if (has_headroom(size) && size > was && size < roomy && roomy <= KA_MAX_SIZE &&
-	    !READ_ONCE(heap->uncached))
-		obj = ka_try_alloc(heap, &(struct ka_request){
-			roomy, 1, NUMA_NO_NODE, (gfp | __GFP_NOWARN) & ~__GFP_NOFAIL
-		});
-	return obj ?: ka_alloc(heap, size, gfp);
+/* An attempt that is not counted if it fails: the plain way comes next. */
+static void *grow_large(struct ka_heap *heap, const struct ka_object *obj, size_t size, gfp_t gfp)
+{
+	const struct ka_request roomy = {
+		.size = ka_quantize(heap, max(size, obj->size + obj->size / 4)),
+		.align = ka_usual_align(size),
+		.node = NUMA_NO_NODE,
+		.gfp = (gfp | __GFP_NOWARN) & ~__GFP_NOFAIL,
+	};
+	void *grown = NULL;
+
+	if (roomy.size > KA_MAX_SIZE || READ_ONCE(heap->uncached))
+		return NULL;
+	if (has_headroom(obj->size))
+		grown = ka_block_grow(heap, obj->ptr, roomy.size);
+	if (!grown)
+		return move(heap, obj, ka_try_alloc(heap, &roomy), size);
+	if (ka_want_init_on_alloc(gfp))
+		memset(grown + obj->size, 0, roomy.size - obj->size);
+	return grown;
 }
 
 void *ka_realloc(struct ka_heap *heap, void *ptr, size_t size, gfp_t gfp)
 {
 	struct ka_object obj;
-	void *moved;
+	void *moved = NULL;
 
 	if (ZERO_OR_NULL_PTR(ptr))
 		return ka_alloc(heap, size, gfp);
@@ -55,13 +74,9 @@ void *ka_realloc(struct ka_heap *heap, void *ptr, size_t size, gfp_t gfp)
 		resize_in_place(&obj, size, gfp);
 		return ptr;
 	}
-	moved = alloc_successor(heap, obj.size, size, gfp);
-	if (!moved)
-		return NULL;
-	if (size)
-		memcpy(moved, ptr, min(size, obj.size));
-	ka_free(heap, ptr);
-	return moved;
+	if (has_headroom(size) && size > obj.size)
+		moved = grow_large(heap, &obj, size, gfp);
+	return moved ?: move(heap, &obj, ka_alloc(heap, size, gfp), size);
 }
 EXPORT_SYMBOL_KARENA(ka_realloc);
 

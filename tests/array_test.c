@@ -101,7 +101,7 @@ static void its_own_elements_can_be_added_when_full(struct kunit *test)
 
 static void an_inline_array_can_spill_with_its_own_elements(struct kunit *test)
 {
-	ka_scoped(few) v = {};
+	ka_array_on_stack(few, v);
 
 	KUNIT_ASSERT_EQ(test, few_append(&v, (int[]){ 1, 2, 3, 4 }, 4, GFP_KERNEL), 0);
 	KUNIT_EXPECT_EQ(test, stats_of(test_heap).peak_bytes, 0);

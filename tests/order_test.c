@@ -6,10 +6,15 @@
 #include <karena/order.h>
 
 struct record {
-	u32 key, serial, pad;
+	u32 key, serial, pad[7];
+};
+
+struct triple {
+	u32 key, pad[2];
 };
 
 KA_DEFINE_VIEW(keys, u32);
+KA_DEFINE_VIEW(triples, struct triple);
 KA_DEFINE_VIEW(records, struct record);
 KA_DEFINE_ARRAY_IN(key_array, u32, KA_HEAP(test_heap));
 KA_DEFINE_STATIC_ARRAY(trio, keys, 3);
@@ -26,6 +31,13 @@ static bool record_less(const struct record *a, const struct record *b, void *ct
 	return a->key < b->key;
 }
 
+static bool triple_less(const struct triple *a, const struct triple *b, void *ctx)
+{
+	return a->key < b->key;
+}
+
+/* Small, middling and large elements are each sorted in their own way. */
+KA_DEFINE_ORDER(by_first, triples, triple_less);
 KA_DEFINE_ORDER(rising, keys, key_less);
 KA_DEFINE_ORDER(by_key, records, record_less);
 
@@ -75,6 +87,7 @@ static void sorts_sort(struct kunit *test)
 {
 	struct record *stable = aligned_scrap(test, LONGEST * sizeof(*stable));
 	struct record *quick = aligned_scrap(test, LONGEST * sizeof(*quick));
+	struct triple *middling = aligned_scrap(test, LONGEST * sizeof(*middling));
 	u32 *words = aligned_scrap(test, LONGEST * sizeof(*words));
 	u32 *count = aligned_scrap(test, LONGEST * sizeof(*count));
 	u64 seed = 1;
@@ -86,9 +99,11 @@ static void sorts_sort(struct kunit *test)
 			words[i] = pattern(round % PATTERNS, i, n, &seed);
 			stable[i] = (struct record){ words[i], i };
 			quick[i] = stable[i];
+			middling[i].key = words[i];
 			count[words[i]]++;
 		}
 		rising_sort(keys_of(words, n), NULL);
+		by_first_sort(triples_of(middling, n), NULL);
 		by_key_sort(records_of(quick, n), NULL);
 		KUNIT_ASSERT_EQ(test, by_key_stable_sort(records_of(stable, n), NULL, GFP_KERNEL), 0);
 		for (u32 i = 0, key = 0; i < n; i++, count[key]--) {
@@ -96,7 +111,7 @@ static void sorts_sort(struct kunit *test)
 				key++;
 			serials += quick[i].serial - (size_t)i;
 			KUNIT_ASSERT_TRUE(test, words[i] == key && quick[i].key == key &&
-					  stable[i].key == key);
+					  stable[i].key == key && middling[i].key == key);
 			KUNIT_ASSERT_TRUE(test, !i || stable[i - 1].key != key ||
 					  stable[i - 1].serial < stable[i].serial);
 		}

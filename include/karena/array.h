@@ -254,6 +254,18 @@ name##_detach(struct name *v, size_t *len, gfp_t gfp)						\
 struct name
 
 /**
+ * ka_array_on_stack() - Declare an empty inline or fixed array, without zeroing its room.
+ * @name: The array's type.
+ * @var: The variable's name.
+ *
+ * This is what ``struct name var = {};`` does, but faster where the room is large.
+ * It ends in a statement.
+ */
+#define ka_array_on_stack(name, var)					\
+	struct name var __ka_uninitialized;				\
+	__builtin_memset(&(var), 0, offsetof(struct name, room))
+
+/**
  * ka_array_printf() - Append formatted text, without its NUL, to an array of bytes.
  * @name: The array's type.
  * @v: The array. It needs room for the NUL all the same.

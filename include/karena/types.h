@@ -20,6 +20,12 @@
 #define __ka_inline	inline __attribute__((__unused__))
 #define __ka_hot	__always_inline __attribute__((__unused__))
 
+#if __has_attribute(__uninitialized__)
+#define __ka_uninitialized	__attribute__((__uninitialized__))
+#else
+#define __ka_uninitialized
+#endif
+
 #define __ka_cleanup(fn)	__attribute__((__cleanup__(fn), __unused__))
 
 #define __ka_paste(a, b)	a##b

@@ -34,6 +34,7 @@ static __always_inline unsigned long ka_peek(const unsigned long *obj)
 }
 
 #define ka_want_init_on_free()	want_init_on_free()
+#define KA_SYSTEM_GROWS		false
 #define ka_nodes()		nr_node_ids
 
 struct ka_hold {

@@ -31,6 +31,7 @@ static inline __no_sanitize_address unsigned long ka_peek(const void *obj)
 }
 
 #define ka_want_init_on_free()	false
+#define KA_SYSTEM_GROWS		!KA_SANITIZED
 #define ka_nodes()		1U
 
 struct ka_hold {};

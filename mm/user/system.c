@@ -21,25 +21,63 @@ void ka_meta_free(const void *ptr)
 	free((void *)ptr);
 }
 
+struct system_block {
+	struct ka_block block;
+	void *base;
+};
+
+static struct system_block *system_block_of(struct ka_block *block)
+{
+	return container_of(block, struct system_block, block);
+}
+
+/* A large block is aligned by hand, with a page to spare, so that realloc() can grow it. */
+static void *memory_alloc(struct system_block *sys, const struct ka_request *req)
+{
+	if (KA_SYSTEM_GROWS && req->size > KA_MAX_POOLED && req->align <= PAGE_SIZE) {
+		const size_t size = req->size + PAGE_SIZE;
+
+		sys->base = req->gfp & __GFP_ZERO ? calloc(1, size) : malloc(size);
+		return (void *)ALIGN((unsigned long)sys->base, PAGE_SIZE);
+	}
+	sys->base = aligned_malloc(req->size, req->align);
+	return sys->base && (req->gfp & __GFP_ZERO) ? memset(sys->base, 0, req->size) : sys->base;
+}
+
 struct ka_block *ka_system_alloc(const struct ka_request *req, enum ka_source source)
 {
-	struct ka_block *block = malloc(sizeof(*block));
-	void *start = block ? aligned_malloc(req->size, req->align) : NULL;
+	struct system_block *sys = malloc(sizeof(*sys));
+	void *start = sys ? memory_alloc(sys, req) : NULL;
 
 	if (!start) {
-		free(block);
+		free(sys);
 		return NULL;
 	}
-	if (req->gfp & __GFP_ZERO)
-		memset(start, 0, req->size);
+	sys->block.extent.start = start;
+	sys->block.extent.size = req->size;
+	return &sys->block;
+}
+
+bool ka_system_grow(struct ka_block *block, size_t size)
+{
+	struct system_block *sys = system_block_of(block);
+	const size_t offset = block->extent.start - sys->base;
+	void *base = realloc(sys->base, size + PAGE_SIZE), *start;
+
+	if (!base)
+		return false;
+	start = (void *)ALIGN((unsigned long)base, PAGE_SIZE);
+	if (start != base + offset)
+		memmove(start, base + offset, block->extent.size);
+	sys->base = base;
 	block->extent.start = start;
-	block->extent.size = req->size;
-	return block;
+	block->extent.size = size;
+	return true;
 }
 
 void ka_system_free(struct ka_block *block)
 {
-	free(block->extent.start);
+	free(system_block_of(block)->base);
 	free(block);
 }
 

@@ -45,9 +45,9 @@ static void S(push)(struct bench_run *run)
 	bench_stop(run, 0);
 }
 
-#define BUILD_AND_DROP(run, name)						\
+#define BUILD_AND_DROP(run, name, declare)					\
 	TIMED(run, BENCH_OPS) for (size_t job = 0; job < BENCH_OPS; job++) {	\
-		struct S(name) v = {};						\
+		declare;							\
 										\
 		for (size_t i = few(job); i; i--)				\
 			MUST(F(name, push)(&v, MAKE(i), GFP_KERNEL));		\
@@ -57,12 +57,12 @@ static void S(push)(struct bench_run *run)
 
 static void S(small_arrays)(struct bench_run *run)
 {
-	BUILD_AND_DROP(run, array);
+	BUILD_AND_DROP(run, array, struct S(array) v = {});
 }
 
 static void S(inline_arrays)(struct bench_run *run)
 {
-	BUILD_AND_DROP(run, few);
+	BUILD_AND_DROP(run, few, ka_array_on_stack(S(few), v));
 }
 
 static void S(sparse_fill)(struct S(sparse) *s, size_t n)

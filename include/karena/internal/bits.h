@@ -45,25 +45,26 @@ static __always_inline int __must_check ka_bit_extend(struct ka_ref words, size_
 
 /* A loop's place among the set bits. All zeroes is the start. */
 struct ka_bit_cursor {
-	size_t word;
-	unsigned long passed;
+	size_t words;		/* begun so far */
+	unsigned long left;	/* of the last of them */
 };
 
 /* The word is read again at each step, so that a bit unset meanwhile is passed over. */
 static __always_inline bool ka_bit_step(struct ka_ref words, struct ka_bit_cursor *at, size_t *bit)
 {
 	const unsigned long *data = ka_array_data(words);
+	unsigned long left = 0;
 
-	for (; ka_likely(at->word < words.raw->len); at->word++, at->passed = 0) {
-		const unsigned long left = data[at->word] & ~at->passed;
-
-		if (ka_likely(left)) {
-			*bit = at->word * KA_WORD_BITS + (unsigned int)__builtin_ctzl(left);
-			at->passed = ~(left & (left - 1));
-			return true;
-		}
+	if (ka_likely(at->words - 1 < words.raw->len))
+		left = at->left & data[at->words - 1];
+	while (ka_unlikely(!left)) {
+		if (at->words >= words.raw->len)
+			return false;
+		left = data[at->words++];
 	}
-	return false;
+	*bit = (at->words - 1) * KA_WORD_BITS + (unsigned int)__builtin_ctzl(left);
+	at->left = left & (left - 1);
+	return true;
 }
 
 enum ka_bit_op { KA_BITS_AND, KA_BITS_OR, KA_BITS_XOR };

@@ -23,6 +23,16 @@ int __must_check __ka_chunked_grow(struct ka_chunked_ref ref, size_t total, gfp_
 void __ka_chunked_drop(struct ka_chunked_ref ref, size_t keep);
 int __must_check __ka_chunked_extend(struct ka_chunked_ref ref, size_t len, gfp_t gfp);
 
+/* A stand-in for an out-of-line call to change, so that the original can stay in registers. */
+static __always_inline struct ka_chunked_ref ka_chunked_copy(struct ka_chunked_ref ref,
+							     struct ka_chunked *copy)
+{
+	*copy = *ref.raw;
+	ref.raw = copy;
+	ref.chunks.raw = &copy->chunks;
+	return ref;
+}
+
 static __always_inline unsigned int ka_chunk_shift(struct ka_chunked_ref ref)
 {
 	return 31 - __builtin_clz(KA_CHUNK_BYTES / ref.layout->size | 1);
@@ -78,8 +88,10 @@ static __always_inline int __must_check ka_chunked_claim(struct ka_chunked_ref r
 	const u32 len = ref.raw->len;
 
 	if (ka_unlikely(len == ka_chunked_capacity(ref))) {
-		const int err = __ka_chunked_grow(ref, len + 1, gfp);
+		struct ka_chunked copy;
+		const int err = __ka_chunked_grow(ka_chunked_copy(ref, &copy), len + 1, gfp);
 
+		ref.raw->chunks = copy.chunks;
 		if (err)
 			return err;
 	}
@@ -93,8 +105,13 @@ static __always_inline void ka_chunked_trim(struct ka_chunked_ref ref, size_t sp
 {
 	const size_t keep = ka_chunks_for(ref, ref.raw->len) + spare;
 
-	if (ka_unlikely(ref.raw->chunks.len > keep && ref.raw->chunks.len > ref.raw->reserved))
-		__ka_chunked_drop(ref, keep > ref.raw->reserved ? keep : ref.raw->reserved);
+	if (ka_unlikely(ref.raw->chunks.len > keep && ref.raw->chunks.len > ref.raw->reserved)) {
+		struct ka_chunked copy;
+
+		__ka_chunked_drop(ka_chunked_copy(ref, &copy),
+				  keep > ref.raw->reserved ? keep : ref.raw->reserved);
+		ref.raw->chunks = copy.chunks;
+	}
 }
 
 /* One chunk stays spare, so that pushing and popping at an edge does not allocate each time. */

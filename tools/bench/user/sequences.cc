@@ -30,7 +30,7 @@ template <class E> static void blocks(bench_run *run)
 template <class C> static __always_inline void fill(C &c, size_t n)
 {
 	for (size_t i = 0; i < n; i++)
-		c.push_back(make<typename C::value_type>(i));
+		c.emplace_back().words[0] = i;
 	bench_use(&c.back());
 }
 
