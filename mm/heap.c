@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* A heap's life, from create to destroy. */
+#include <karena/internal/secret.h>
+
 #include "internal.h"
 
 struct ka_heap __ka_default_heap;
 EXPORT_SYMBOL_KARENA(__ka_default_heap);
 
 bool ka_force_system __ro_after_init;
+u64 ka_secret[2] __ro_after_init;
 
 static enum ka_backend pick_backend(enum ka_backend asked)
 {
@@ -156,6 +159,8 @@ EXPORT_SYMBOL_KARENA(ka_heap_destroy);
 
 int ka_heaps_init(void)
 {
+	for (size_t i = 0; i < ARRAY_SIZE(ka_secret); i++)
+		ka_secret[i] = ka_random();
 	ka_classes_init();
 	return heap_init(ka_default_heap, "default", &(struct ka_heap_opts){});
 }

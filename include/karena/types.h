@@ -18,6 +18,7 @@
 
 /* For functions that a definition emits, most of which any one file leaves unused. */
 #define __ka_inline	inline __attribute__((__unused__))
+#define __ka_rare	__attribute__((__noinline__, __unused__))
 #define __ka_hot	__always_inline __attribute__((__unused__))
 
 #if __has_attribute(__uninitialized__)

@@ -16,6 +16,7 @@
 #include <linux/mmzone.h>
 #include <linux/mutex.h>
 #include <linux/sched.h>
+#include <linux/siphash.h>
 #include <linux/spinlock.h>
 #include <linux/stringify.h>
 #include <linux/version.h>

@@ -11,4 +11,16 @@
 #define IS_ENABLED(option)	(__stringify(option)[0] == '1')
 #define __ro_after_init
 
+typedef struct {
+	u64 key[2];
+} siphash_key_t;
+
+/* Programs have their own functions by these names. */
+#define siphash		ka_siphash
+#define siphash_2u64	ka_siphash_2u64
+#pragma GCC visibility push(hidden)
+u64 siphash(const void *bytes, size_t len, const siphash_key_t *key);
+u64 siphash_2u64(u64 a, u64 b, const siphash_key_t *key);
+#pragma GCC visibility pop
+
 #endif

@@ -295,6 +295,17 @@ static __always_inline bool ka_array_equal(struct ka_ref a, struct ka_ref b, str
 	return true;
 }
 
+/* For an array that has room. */
+static __always_inline int __must_check
+ka_array_push_copy(struct ka_ref ref, struct ka_hooks hooks, const void *elem, gfp_t gfp)
+{
+	const int err = ka_copy(hooks, ka_array_claim(ref, 1), elem, gfp);
+
+	if (err)
+		ka_array_set_len(ref, ref.raw->len - 1);
+	return err;
+}
+
 static __always_inline int __must_check
 ka_array_clone(struct ka_ref to, struct ka_ref from, struct ka_hooks hooks, gfp_t gfp)
 {
@@ -307,14 +318,10 @@ ka_array_clone(struct ka_ref to, struct ka_ref from, struct ka_hooks hooks, gfp_
 		memcpy(ka_array_claim(to, len), ka_array_data(from), len * to.layout->size);
 		return 0;
 	}
-	for (size_t i = 0; i < len; i++) {
-		err = ka_copy(hooks, ka_array_claim(to, 1), ka_array_slot(from, i), gfp);
-		if (err) {
-			ka_array_destroy(to, hooks, 0, i);
-			ka_array_set_len(to, 0);
-			break;
-		}
-	}
+	for (size_t i = 0; !err && i < len; i++)
+		err = ka_array_push_copy(to, hooks, ka_array_slot(from, i), gfp);
+	if (err)
+		ka_array_truncate(to, hooks, 0);
 	return err;
 }
 

@@ -37,6 +37,8 @@ struct ka_hooks {
 #define __ka_forbid(condition, id, message)	assert(!(condition) && message)
 #endif
 
+#define __ka_uncopyable(destroy, copy)	(!__ka_lacks(destroy) && __ka_lacks(copy))
+
 static __always_inline void ka_destroy(struct ka_hooks hooks, void *elem)
 {
 	if (hooks.destroy)
@@ -111,7 +113,7 @@ static __ka_hot struct ka_hooks __##name##_hooks(void)						\
 												\
 static __ka_hot struct ka_hooks __##name##_copying_hooks(void)					\
 {												\
-	__ka_forbid(!__ka_lacks(__##name##_options.destroy) && __ka_lacks(__##name##_options.copy), \
+	__ka_forbid(__ka_uncopyable(__##name##_options.destroy, __##name##_options.copy),	\
 		    name##_needs_copy,								\
 		    "cloning " #name " needs a .copy hook, since it has a .destroy hook");	\
 	return __##name##_hooks();								\

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* SipHash for the hasher, and the seeds of tables. */
+#include <karena/hash.h>
+#include <karena/internal/secret.h>
+
+u64 __ka_siphash_u64(u64 key0, u64 key1, u64 state, u64 value)
+{
+	const siphash_key_t key = { { key0, key1 } };
+
+	return siphash_2u64(state, value, &key);
+}
+EXPORT_SYMBOL_KARENA(__ka_siphash_u64);
+
+u64 __ka_siphash(u64 key0, u64 key1, const void *bytes, size_t len)
+{
+	const siphash_key_t key = { { key0, key1 } };
+
+	return siphash(bytes, len, &key);
+}
+EXPORT_SYMBOL_KARENA(__ka_siphash);
+
+/* Learning one table's seed tells nothing about another's. */
+void __ka_hash_seed(u64 key[2])
+{
+	static atomic_long_t seeds;
+	const unsigned long serial = atomic_long_inc_return(&seeds);
+
+	for (unsigned int i = 0; i < 2; i++)
+		key[i] = __ka_siphash_u64(ka_secret[0], ka_secret[1], serial, i);
+}
+EXPORT_SYMBOL_KARENA(__ka_hash_seed);

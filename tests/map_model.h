@@ -1,0 +1,190 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* Random operations on one map type. Define TYPE, INIT(m), FIXED (or 0) and SORTED first. */
+
+static void T(check)(struct trial *trial, const struct TYPE *m, struct model *model)
+{
+	size_t seen = 0;
+	u32 last = 0;
+
+	KUNIT_ASSERT_EQ(trial->test, T(len)(m), model->len);
+	WITH(EACH, TYPE, m, entry) {
+		const u32 key = value_of(&entry->key);
+		const int index = T(index_of)(m, entry);
+
+		/* An index is learnt once, and must then stay. */
+		if (!SORTED && key < KEYS && model->index[key] < 0)
+			model->index[key] = index;
+		if (key >= KEYS || !model->live[key] || value_of(&entry->value) != model->value[key] ||
+		    T(find)(m, entry->key) != index || T(at)(m, index) != entry ||
+		    (SORTED ? seen && key <= last : model->index[key] != index))
+			KUNIT_FAIL(trial->test, "key %u at index %d is wrong", key, index);
+		last = key;
+		seen++;
+	}
+	KUNIT_ASSERT_EQ(trial->test, seen, model->len);
+}
+
+#define TRY(call)	ATTEMPT(trial, call, T(check)(trial, m, model))
+
+static int T(find_or_add_status)(struct TYPE *m, struct owner key, T(elem_t) **entry, bool *added)
+{
+	*entry = T(find_or_add)(m, key, added, GFP_KERNEL);
+	return *entry ? 0 : FIXED ? -ENOSPC : -ENOMEM;
+}
+
+static void T(add_one)(struct trial *trial, struct TYPE *m, struct model *model, u32 k, u32 v)
+{
+	const bool had = model->live[k], full = FIXED && !had && model->len == FIXED;
+	struct owner key = owner_of(k), value = owner_of(v), *held = NULL;
+	bool key_taken = !full, value_taken = !full, added = false;
+	const u32 was = had ? model->value[k] : 0;
+	int got, want = full ? -ENOSPC : 0;
+	T(elem_t) *entry = NULL;
+
+	switch (random_below(&trial->seed, 4)) {
+	case 0:
+		got = TRY(T(put)(m, key, value, GFP_KERNEL));
+		break;
+	case 1:
+		got = TRY(T(exchange)(m, key, &value, GFP_KERNEL));
+		want += had;
+		value_taken &= !had;
+		KUNIT_ASSERT_EQ(trial->test, value_of(&value), had ? was : v);
+		break;
+	case 2:
+		got = TRY(T(add)(m, key, value, &held, GFP_KERNEL));
+		want = had ? -EEXIST : want;
+		key_taken &= !had;
+		value_taken &= !had;
+		v = had ? was : v;
+		KUNIT_ASSERT_TRUE(trial->test, full || value_of(held) == v);
+		break;
+	default:
+		got = TRY(T(find_or_add_status)(m, key, &entry, &added));
+		key_taken = added;
+		value_taken = false;
+		v = was;
+		KUNIT_ASSERT_TRUE(trial->test, full || (added == !had && value_of(&entry->value) == v));
+	}
+	KUNIT_ASSERT_EQ(trial->test, got, want);
+	if (!key_taken)
+		owner_destroy(&key);
+	if (!value_taken)
+		owner_destroy(&value);
+	if (!full)
+		model_put(model, k, v);
+}
+
+static void T(remove_one)(struct trial *trial, struct TYPE *m, struct model *model, u32 k)
+{
+	const struct owner key = { &k }, *value = T(get)(m, key);
+	const bool had = model->live[k];
+	T(elem_t) out;
+
+	KUNIT_ASSERT_EQ(trial->test, T(contains)(m, key), had);
+	KUNIT_ASSERT_TRUE(trial->test, had ? value_of(value) == model->value[k] : !value);
+	if (k % 3 == 0) {
+		KUNIT_ASSERT_EQ(trial->test, T(remove)(m, key), had);
+	} else if (k % 3 == 1 && had) {
+		KUNIT_ASSERT_EQ(trial->test, T(remove_at)(m, T(find)(m, key)), 0);
+	} else if (T(take)(m, key, &out)) {
+		KUNIT_ASSERT_EQ(trial->test, value_of(&out.value), model->value[k]);
+		owner_destroy(&out.key);
+		owner_destroy(&out.value);
+	}
+	model_remove(model, k);
+}
+
+static bool T(key_is_multiple)(const T(elem_t) *entry, void *of)
+{
+	return owner_is_multiple(&entry->key, of);
+}
+
+/* Combine with a map that has one key in @step. */
+static void T(combine)(struct trial *trial, struct TYPE *m, struct TYPE *other, struct model *model)
+{
+	const u32 step = 7 + random_below(&trial->seed, 9), op = random_below(&trial->seed, 5);
+	bool subset = true;
+	int err = 0;
+
+	for (u32 k = 0; k < KEYS; k += step) {
+		const struct owner key = owner_of(k), value = owner_of(k);
+
+		KUNIT_ASSERT_EQ(trial->test, T(put)(other, key, value, GFP_KERNEL), 0);
+		subset &= model->live[k];
+	}
+	KUNIT_ASSERT_EQ(trial->test, T(is_subset)(other, m), subset);
+	if (op == 0)
+		T(intersect)(m, other);
+	else if (op == 1)
+		T(subtract)(m, other);
+	else if (op == 2)
+		T(remove_if)(m, T(key_is_multiple), (void *)&step);
+	else
+		err = TRY(T(union)(m, other, GFP_KERNEL));
+	KUNIT_ASSERT_TRUE(trial->test, !err || (FIXED && err == -ENOSPC));
+	for (u32 k = 0; !err && k < KEYS; k++) {
+		if (op < 3 && (k % step == 0) == (op != 0))
+			model_remove(model, k);
+		else if (op >= 3 && k % step == 0 && !model->live[k])
+			model_put(model, k, k);
+	}
+	T(clear)(other);
+}
+
+static void T(reshape)(struct trial *trial, struct TYPE *m, struct TYPE *other, struct model *model)
+{
+	const size_t n = random_below(&trial->seed, FIXED ?: KEYS);
+
+	switch (random_below(&trial->seed, 4)) {
+	case 0:
+		KUNIT_ASSERT_EQ(trial->test, TRY(T(reserve)(m, n, GFP_KERNEL)), 0);
+		KUNIT_ASSERT_GE(trial->test, T(capacity)(m), n);
+		break;
+	case 1:
+		KUNIT_ASSERT_EQ(trial->test, TRY(T(shrink)(m, GFP_KERNEL)), 0);
+		break;
+	case 2:
+		if (model->len > 20 && trial->failing)
+			break;
+		KUNIT_ASSERT_EQ(trial->test, TRY(T(clone)(other, m, GFP_KERNEL)), 0);
+		T(move)(m, other);
+		break;
+	default:
+		T(combine)(trial, m, other, model);
+	}
+}
+
+static void T(trial)(struct trial *trial)
+{
+	struct TYPE *m = aligned_scrap(trial->test, 2 * sizeof(*m)), *other = m + 1;
+	struct model *model = aligned_scrap(trial->test, sizeof(*model));
+
+	INIT(m);
+	INIT(other);
+	for (int step = 0; step < STEPS; step++) {
+		const u32 op = random_below(&trial->seed, 24), key = random_below(&trial->seed, KEYS);
+
+		if (op == 0)
+			T(reshape)(trial, m, other, model);
+		else if (op < 10)
+			T(remove_one)(trial, m, model, key);
+		else
+			T(add_one)(trial, m, model, key, step);
+		if (op == 0 || step % 4 == 0)
+			T(check)(trial, m, model);
+	}
+	T(release)(m);
+	T(release)(m);
+	T(release)(other);
+}
+
+static void T(matches_a_model)(struct kunit *test)
+{
+	run_trials(test, T(trial));
+}
+
+#undef TRY
+#undef TYPE
+#undef INIT
+#undef FIXED
