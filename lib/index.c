@@ -3,6 +3,14 @@
 #include <karena/hash.h>
 #include <karena/internal/index.h>
 
+#define TAG(n)		(((n) < 2 ? (n) + 0x80 : (n)) * KA_TAG_ONES)
+#define TAGS_4(n)	TAG(n), TAG((n) + 1), TAG((n) + 2), TAG((n) + 3)
+#define TAGS_16(n)	TAGS_4(n), TAGS_4((n) + 4), TAGS_4((n) + 8), TAGS_4((n) + 12)
+#define TAGS_64(n)	TAGS_16(n), TAGS_16((n) + 16), TAGS_16((n) + 32), TAGS_16((n) + 48)
+
+const u64 __ka_tags[256] = { TAGS_64(0), TAGS_64(64), TAGS_64(128), TAGS_64(192) };
+EXPORT_SYMBOL_KARENA(__ka_tags);
+
 static bool is_right_size(struct ka_ref groups, size_t need)
 {
 	if (need > ka_array_capacity(groups))
@@ -47,10 +55,10 @@ void __ka_index_wipe(struct ka_index *index, struct ka_ref groups, bool siphash)
 	if (harden || !(index->seed[0] | index->seed[1]))
 		__ka_hash_seed(index->seed);
 	index->strong |= harden;
-	index->limit = min_t(u64, 9ULL * nr / 2, KA_MAX_LEN);
+	index->limit = ka_index_capacity(index, groups);
 	index->stale = 0;
 	index->longest = 0;
 	ka_array_set_len(groups, nr);
-	memset(ka_array_data(groups), 0, nr * sizeof(struct ka_group));
+	memset(ka_array_data(groups), 0, nr * sizeof(u64));
 }
 EXPORT_SYMBOL_KARENA(__ka_index_wipe);

@@ -74,4 +74,4 @@ build/user/bench/%.o: %.cc build/user/command
 	@$(CXX) $(CFLAGS) -std=gnu++17 -DNDEBUG -Wall -Iinclude -MMD -MP -c $< -o $@
 
 build/user/bench/bench: $(bench_objects) build/libkarena.a
-	@$(CXX) $(LDFLAGS) -pthread $^ $(bench_libs) -o $@
+	@$(CXX) $(LDFLAGS) -pthread $^ $$(pkg-config --libs absl_flat_hash_map) -o $@

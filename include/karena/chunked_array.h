@@ -146,10 +146,11 @@ __KA_WHOLE(name, storage)
  * @array: The chunked array.
  * @it: Declared here, as a pointer to each element in turn.
  */
-#define ka_chunked_array_for_each(name, array, it)			\
-	__ka_loop(name, array, it, struct ka_run_cursor)		\
-		for (name##_elem_t *it;					\
-		     (it = ka_chunked_step(__##name##_ref(it##_loop.c), &it##_loop.at));)
+#define ka_chunked_array_for_each(name, array, it)					\
+	__ka_loop(name, array, it, struct ka_run_cursor)				\
+		for (name##_elem_t *it;							\
+		     ka_chunked_step(__##name##_ref(it##_loop.c), &it##_loop.at) &&	\
+		     (it = (name##_elem_t *)it##_loop.at.elem, true);)
 
 /**
  * ka_chunked_array_for_each_chunk() - Loop over a chunked array, a chunk at a time.

@@ -39,7 +39,7 @@ name##_get_many(const struct name *m, const name##_key_t *keys, size_t n, name##
 												\
 struct name
 
-#define KA_DEFINE_MAP(name, key_type, value_type, ...) \
+#define KA_DEFINE_MAP(name, key_type, value_type, ...)			\
 	KA_DEFINE_MAP_IN(name, key_type, value_type, KA_DEFAULT_HEAP, __VA_ARGS__)
 
 /**
@@ -60,11 +60,11 @@ struct name
  *
  * Return: 0 or a negative errno.
  */
-#define ka_map_keys(name, m, array, v, gfp) \
+#define ka_map_keys(name, m, array, v, gfp)				\
 	__ka_export(ka_map_for_each, name, m, &entry->key, array, v, gfp)
 
 /* The same for its values. */
-#define ka_map_values(name, m, array, v, gfp) \
+#define ka_map_values(name, m, array, v, gfp)				\
 	__ka_export(ka_map_for_each, name, m, &entry->value, array, v, gfp)
 
 #endif

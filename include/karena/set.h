@@ -79,7 +79,7 @@ struct name
  *
  * Return: 0 or a negative errno.
  */
-#define ka_set_keys(name, s, array, v, gfp) \
+#define ka_set_keys(name, s, array, v, gfp)				\
 	__ka_export(ka_set_for_each, name, s, entry, array, v, gfp)
 
 #endif

@@ -217,7 +217,7 @@ static __ka_inline int __must_check name##_union(struct name *m, const struct na
 												\
 struct name
 
-#define KA_DEFINE_SORTED_MAP(name, key_type, value_type, ...) \
+#define KA_DEFINE_SORTED_MAP(name, key_type, value_type, ...)		\
 	KA_DEFINE_SORTED_MAP_IN(name, key_type, value_type, KA_DEFAULT_HEAP, __VA_ARGS__)
 
 /* The array's loops, in the order of keys. */
@@ -226,9 +226,9 @@ struct name
 #define ka_sorted_map_for_each_safe(name, m, entry)	ka_array_for_each_safe(name, m, entry)
 
 /* As ka_map_keys() and ka_map_values(). */
-#define ka_sorted_map_keys(name, m, array, v, gfp) \
+#define ka_sorted_map_keys(name, m, array, v, gfp)			\
 	__ka_export(ka_array_for_each, name, m, &entry->key, array, v, gfp)
-#define ka_sorted_map_values(name, m, array, v, gfp) \
+#define ka_sorted_map_values(name, m, array, v, gfp)			\
 	__ka_export(ka_array_for_each, name, m, &entry->value, array, v, gfp)
 
 #endif

@@ -140,6 +140,6 @@ __KA_WHOLE(name, storage)
  */
 #define ka_sparse_array_for_each(name, s, it)				\
 	__ka_loop(name, s, it, struct ka_bit_cursor)			\
-		for (name##_elem_t *it; (it = __##name##_step(it##_loop.c, &it##_loop.at));)
+		for (name##_elem_t *it; __##name##_step(it##_loop.c, &it##_loop.at, &it);)
 
 #endif

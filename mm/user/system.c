@@ -2,7 +2,9 @@
 /* Records, and the memory of recorded blocks, from malloc. */
 #include "../internal.h"
 
+#include <malloc.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 static void *aligned_malloc(size_t size, size_t align)
 {
@@ -31,6 +33,16 @@ static struct system_block *system_block_of(struct ka_block *block)
 	return container_of(block, struct system_block, block);
 }
 
+/* In the kernel, such a block would be under the direct map's huge pages. */
+static void want_huge_pages(void *base, size_t size)
+{
+	const size_t offset = (unsigned long)base % PAGE_SIZE;
+
+	/* All of malloc's mapping, which must stay in one piece to be moved. */
+	if (base && size >= 4 << 20)
+		madvise(base - offset, offset + malloc_usable_size(base), MADV_HUGEPAGE);
+}
+
 /* A large block is aligned by hand, with a page to spare, so that realloc() can grow it. */
 static void *memory_alloc(struct system_block *sys, const struct ka_request *req)
 {
@@ -38,6 +50,7 @@ static void *memory_alloc(struct system_block *sys, const struct ka_request *req
 		const size_t size = req->size + PAGE_SIZE;
 
 		sys->base = req->gfp & __GFP_ZERO ? calloc(1, size) : malloc(size);
+		want_huge_pages(sys->base, size);
 		return (void *)ALIGN((unsigned long)sys->base, PAGE_SIZE);
 	}
 	sys->base = aligned_malloc(req->size, req->align);
@@ -66,6 +79,7 @@ bool ka_system_grow(struct ka_block *block, size_t size)
 
 	if (!base)
 		return false;
+	want_huge_pages(base, size);
 	start = (void *)ALIGN((unsigned long)base, PAGE_SIZE);
 	if (start != base + offset)
 		memmove(start, base + offset, block->extent.size);

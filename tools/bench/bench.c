@@ -12,8 +12,11 @@ bool bench_wanted(const char *group)
 
 void bench_compare(const char *group, const char *work, const struct bench_side *sides, size_t n)
 {
-	/* Round 0 only warms up. */
-	for (unsigned int round = 0; round <= bench_rounds; round++) {
+	const bool huge = n >= 1000000;
+	const unsigned int rounds = huge ? DIV_ROUND_UP(bench_rounds, 3) : bench_rounds;
+
+	/* Round 0 only warms up, which a huge job does not need. */
+	for (unsigned int round = huge; round <= rounds; round++) {
 		for (const struct bench_side *side = sides; side->name; side++) {
 			struct bench_run run = { .n = n };
 

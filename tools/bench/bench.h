@@ -58,6 +58,9 @@ void bench_fail(const char *why);
 /* Do as much as this in each round, by repeating the job. */
 #define BENCH_OPS	(1 << 18)
 
+/* For a macro that pastes its arguments, which must be expanded first. */
+#define WITH(macro, ...)	macro(__VA_ARGS__)
+
 #define REPEAT(run)	while ((run)->ops < BENCH_OPS)
 #define TIMED(run, ops) \
 	for (bool once = (bench_start(run), true); once; once = (bench_stop(run, ops), false))
@@ -77,5 +80,6 @@ void bench_tables(const char *group, const struct bench_entry *ours,
 
 void bench_heap(void);
 void bench_sequences(void);
+void bench_maps(void);
 
 #endif

@@ -20,8 +20,6 @@ void shuffle(size_t n)
 	}
 }
 
-/* The name is expanded before the macro pastes it. */
-#define WITH(macro, ...)	macro(__VA_ARGS__)
 #define F(name, call)		__ka_expand(S(name), _##call)
 
 #define SIZE 4

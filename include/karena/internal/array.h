@@ -112,11 +112,9 @@ static __always_inline struct ka_array ka_array_value(struct ka_ref ref)
 
 static __always_inline int ka_array_become(struct ka_ref ref, struct ka_array array)
 {
-	if (ka_unlikely(!array.data)) {
-		if ((int)array.len <= 0)
-			__builtin_unreachable();
-		return -(int)array.len;
-	}
+	/* Written so that the compiler knows an error is negative. */
+	if (ka_unlikely(!array.data))
+		return -1 - (u8)(array.len - 1);
 	ref.raw->data = array.data;
 	ref.raw->cap = array.cap;
 	return 0;

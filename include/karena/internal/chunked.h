@@ -61,12 +61,8 @@ static __always_inline size_t ka_chunked_allocated(struct ka_chunked_ref ref)
 static __always_inline void *ka_chunked_slot(struct ka_chunked_ref ref, size_t index)
 {
 	char *const *chunks = ref.raw->chunks.data;
-	char *slot = chunks[index >> ka_chunk_shift(ref)] +
-		     index % ka_chunk_len(ref) * ref.layout->size;
 
-	if (!slot)
-		__builtin_unreachable();
-	return slot;
+	return chunks[index >> ka_chunk_shift(ref)] + index % ka_chunk_len(ref) * ref.layout->size;
 }
 
 /* The elements from @index to the end of its chunk, or NULL past the last. */
@@ -187,27 +183,24 @@ ka_chunked_clone(struct ka_chunked_ref to, struct ka_chunked_ref from, struct ka
 
 /* A loop's place: the run that it is in, and the index at which the next one starts. */
 struct ka_run_cursor {
-	char *next, *end;
+	char *elem, *last;
 	size_t index;
 };
 
-static __always_inline void *ka_chunked_step(struct ka_chunked_ref ref, struct ka_run_cursor *at)
+static __always_inline bool ka_chunked_step(struct ka_chunked_ref ref, struct ka_run_cursor *at)
 {
-	char *elem;
 	size_t n;
 
-	if (ka_unlikely(at->next == at->end)) {
-		at->next = ka_chunked_run(ref, at->index, &n);
-		if (!n)
-			return NULL;
-		at->end = at->next + n * ref.layout->size;
-		at->index += n;
+	if (ka_likely(at->elem != at->last)) {
+		at->elem += ref.layout->size;
+		return true;
 	}
-	elem = at->next;
-	at->next += ref.layout->size;
-	if (!elem)
-		__builtin_unreachable();
-	return elem;
+	at->elem = ka_chunked_run(ref, at->index, &n);
+	if (!n)
+		return false;
+	at->last = at->elem + (n - 1) * ref.layout->size;
+	at->index += n;
+	return true;
 }
 
 #endif

@@ -133,7 +133,7 @@ static __ka_inline bool name##_take(struct name *c, name##_key_t key, name##_ele
 	return __##name##_unlink(c, &key, out);							\
 }												\
 												\
-static __ka_inline bool name##_remove(struct name *c, name##_key_t key)				\
+static __ka_hot bool name##_remove(struct name *c, name##_key_t key)				\
 {												\
 	name##_elem_t entry;									\
 												\

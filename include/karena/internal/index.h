@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The hash index: groups of six slots, two to a cache line. A slot has a tag, made
- * of seven bits of the hash, and an element's index. All six tags are compared at
- * once, in one word.
+ * The hash index: groups of six slots. A slot has a tag, which is a byte of the
+ * hash, and an element's index. A group's tags are in one control word, and are
+ * compared at once. All the control words come before all the indices, so that a
+ * miss touches only a quarter of the index.
  *
  * An element whose group is full goes to the next with room, and sets one of 16
  * overflow bits in each group that it passes. A search goes on only while its own
@@ -13,29 +14,49 @@
 
 #include <karena/internal/array.h>
 
+#if defined(__SSE2__) && !defined(__KERNEL__)
+#include <emmintrin.h>
+#define KA_MATCH_STRIDE	1
+#else
+#define KA_MATCH_STRIDE	8
+#endif
+
 #define KA_GROUP_SLOTS	6
 #define KA_TAG_ONES	0x010101010101ULL
-#define KA_TAG_TOPS	(KA_TAG_ONES << 7)
 
-/* The load is at most 3/4. */
+/* The load is at most 3/4, which only a reserve or fixed storage lets it reach. */
 #define KA_GROUPS_FOR(len)	((len) / 9 * 2 + ((len) % 9 * 2 + 8) / 9)
 
 /* At that load, random hashes pass this many groups about once in 10^15 times. */
 #define KA_PROBE_ALARM	160
 
+/* The unit of storage, though its two parts are kept apart. */
 struct ka_group {
 	u64 control;	/* six tags, 0 where empty, and then the overflow bits */
 	u32 index[KA_GROUP_SLOTS];
 };
 
+/* By the low byte of a hash: its tag, in each slot. No tag is 0 or 1. */
+extern const u64 __ka_tags[256];
+
 struct ka_index {
 	struct ka_array groups;
 	u64 seed[2];
 	u32 limit;	/* an insert at this length rebuilds first; 0 to ask for that */
+	u32 reserved;
 	u32 stale;	/* removals that left overflow bits behind */
 	u32 longest;	/* the most groups that any insert passed */
 	bool strong;
 };
+
+/* Inserts alone grow an index at a load of 7/12, where few groups overflow. */
+static __always_inline size_t ka_index_capacity(const struct ka_index *index, struct ka_ref groups)
+{
+	const u64 nr = ka_array_capacity(groups);
+	const u64 usual = (ka_array_in_room(groups) ? 9 : 7) * nr / 2;
+
+	return usual > KA_MAX_LEN ? KA_MAX_LEN : usual > index->reserved ? usual : index->reserved;
+}
 
 static __always_inline size_t ka_index_home(const struct ka_index *index, u64 hash)
 {
@@ -47,63 +68,72 @@ static __always_inline size_t ka_index_after(const struct ka_index *index, size_
 	return group + 1 == index->groups.len ? 0 : group + 1;
 }
 
-static __always_inline u64 ka_hash_tag(u64 hash)
+static __always_inline u32 *ka_index_slots(const struct ka_index *index, u64 *controls, size_t group)
 {
-	return (u32)hash >> 25 | 0x80;
+	return (u32 *)(controls + index->groups.len) + group * KA_GROUP_SLOTS;
 }
 
-static __always_inline unsigned int ka_overflow_bit(u64 hash)
+static __always_inline u64 ka_hash_tags(u64 hash)
 {
-	return ((u32)hash >> 21 | 0x30) % 64;
+	return __ka_tags[(u8)hash];
 }
 
-/* The top bit of each slot that has this tag, and rarely of another that is in use. */
-static __always_inline u64 ka_group_match(u64 control, u64 hash)
+static __always_inline u64 ka_overflow_bit(u64 hash)
 {
-	const u64 differs = control ^ ka_hash_tag(hash) * KA_TAG_ONES;
-
-	return (differs - KA_TAG_ONES) & ~differs & KA_TAG_TOPS;
+	return 1ULL << (hash >> 8 | 0x30) % 64;
 }
 
-static __always_inline unsigned int ka_first_slot(u64 match)
+/*
+ * A bit for each slot that equals its like in @tags, KA_MATCH_STRIDE bits apart.
+ * After the first, one can also be for a slot that differs only in its low bit.
+ */
+static __always_inline u64 ka_group_match(u64 control, u64 tags)
+{
+#if KA_MATCH_STRIDE == 1
+	return _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_set_epi64x(0, control),
+						_mm_set_epi64x(0, tags))) & 0x3f;
+#else
+	return ((control ^ tags) - KA_TAG_ONES) & ~(control ^ tags) & KA_TAG_ONES << 7;
+#endif
+}
+
+static __always_inline size_t ka_first_slot(u64 match)
 {
 	if (sizeof(long) < sizeof(match) && !(u32)match)
 		return 4 + (unsigned int)__builtin_ctzl(match >> 32) / 8;
-	return (unsigned int)__builtin_ctzl(match) / 8;
+	return (unsigned int)__builtin_ctzl(match) / KA_MATCH_STRIDE;
 }
 
-static __always_inline void ka_index_insert(struct ka_index *index, struct ka_group *groups,
-					    u64 hash, u32 elem)
+static __always_inline void ka_index_insert(struct ka_index *index, u64 *controls, u64 hash, u32 elem)
 {
-	size_t at = ka_index_home(index, hash);
-	unsigned int slot;
+	size_t at = ka_index_home(index, hash), slot;
 	u32 passed = 0;
+	u64 empty;
 
-	while (ka_unlikely(!(~groups[at].control & KA_TAG_TOPS))) {
-		groups[at].control |= 1ULL << ka_overflow_bit(hash);
+	while (ka_unlikely(!(empty = ka_group_match(controls[at], 0)))) {
+		controls[at] |= ka_overflow_bit(hash);
 		at = ka_index_after(index, at);
-		if (++passed > index->longest) {
+		if (ka_unlikely(++passed > index->longest)) {
 			index->longest = passed;
 			if (passed > KA_PROBE_ALARM && !index->strong)
 				index->limit = 0;
 		}
 	}
-	slot = ka_first_slot(~groups[at].control & KA_TAG_TOPS);
-	groups[at].control |= ka_hash_tag(hash) << 8 * slot;
-	groups[at].index[slot] = elem;
+	slot = ka_first_slot(empty);
+	controls[at] |= (u64)(u8)ka_hash_tags(hash) << 8 * slot;
+	ka_index_slots(index, controls, at)[slot] = elem;
 }
 
 /* Where a search ended. */
 struct ka_place {
-	struct ka_group *group;
-	unsigned int slot;
-	u32 passed;
+	u64 *control;
+	u32 slot, elem, passed;
 };
 
 static __always_inline void ka_index_erase(struct ka_index *index, struct ka_place place)
 {
-	place.group->control &= ~(0xffULL << 8 * place.slot);
-	if (ka_unlikely(place.passed) && ++index->stale > index->groups.len / 2)
+	*place.control &= ~(0xffULL << 8 * place.slot);
+	if (ka_unlikely(place.passed) && ++index->stale > index->groups.len)
 		index->limit = 0;
 }
 

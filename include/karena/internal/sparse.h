@@ -92,9 +92,7 @@ static __always_inline int __must_check ka_sparse_claim(struct ka_sparse_ref ref
 		ka_array_claim(ref.slots, 1);
 	}
 	ka_bit_assign(ref.live, index, true);
-	if (index >= KA_MAX_LEN)
-		__builtin_unreachable();
-	return index;
+	return index & KA_MAX_LEN;	/* which tells the compiler that it is no errno */
 }
 
 static __always_inline void ka_sparse_link_hole(struct ka_sparse_ref ref, size_t index)
@@ -109,19 +107,6 @@ static __always_inline void ka_sparse_vacate(struct ka_sparse_ref ref, size_t in
 {
 	ka_bit_assign(ref.live, index, false);
 	ka_sparse_link_hole(ref, index);
-}
-
-static __always_inline void *ka_sparse_step(struct ka_sparse_ref ref, struct ka_bit_cursor *at)
-{
-	size_t index;
-	void *elem;
-
-	if (!ka_bit_step(ref.live, at, &index))
-		return NULL;
-	elem = ka_array_slot(ref.slots, index);
-	if (!elem)
-		__builtin_unreachable();
-	return elem;
 }
 
 /* The elements before index @end. */
@@ -200,9 +185,15 @@ static __ka_hot size_t name##_index_of(const struct name *s, const name##_elem_t
 	return ka_sparse_index_of(__##name##_sparse(s), elem);					\
 }												\
 												\
-static __ka_hot name##_elem_t *__##name##_step(const struct name *s, struct ka_bit_cursor *at)	\
+static __ka_hot bool										\
+__##name##_step(const struct name *s, struct ka_bit_cursor *at, name##_elem_t **elem)		\
 {												\
-	return ka_sparse_step(__##name##_sparse(s), at);					\
+	size_t index;										\
+												\
+	if (!ka_bit_step(__##name##_sparse(s).live, at, &index))				\
+		return false;									\
+	*elem = ka_array_slot(__##name##_sparse(s).slots, index);				\
+	return true;										\
 }
 
 /* name_remove_if(), by way of the function that removes at an index. */
@@ -212,7 +203,7 @@ static __ka_inline size_t name##_remove_if(struct name *s, name##_test_fn *test,
 	const size_t before = name##_len(s);							\
 	struct ka_bit_cursor at = {};								\
 												\
-	for (name##_elem_t *elem; (elem = __##name##_step(s, &at));)				\
+	for (name##_elem_t *elem; __##name##_step(s, &at, &elem);)				\
 		if (test(elem, ctx))								\
 			remove_at(s, name##_index_of(s, elem));					\
 	return before - name##_len(s);								\

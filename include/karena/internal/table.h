@@ -37,24 +37,27 @@ static __always_inline u64 ka_table_hash(struct ka_table_ref t, const void *key)
 static __always_inline void *ka_table_probe(struct ka_table_ref t, u64 hash, const void *key,
 					    const void *known, struct ka_place *place)
 {
-	struct ka_group *groups = ka_array_data(t.groups);
+	u64 *controls = ka_array_data(t.groups);
 	size_t at = ka_index_home(t.index, hash);
 
 	for (u32 passed = 0; ; passed++, at = ka_index_after(t.index, at)) {
-		const u64 control = groups[at].control;
+		u64 match = ka_group_match(controls[at], ka_hash_tags(hash));
+		const u32 *slots = ka_index_slots(t.index, controls, at);
 
-		for (u64 match = ka_group_match(control, hash); match; match &= match - 1) {
-			const unsigned int slot = ka_first_slot(match);
-			void *elem = ka_array_slot(t.elems.slots, groups[at].index[slot]);
+		/* Where hits are the rule, this runs before the control word has arrived. */
+		if (match)
+			__builtin_prefetch(slots + 1);
+		for (; match; match &= match - 1) {
+			const size_t slot = ka_first_slot(match);
+			void *elem = ka_array_slot(t.elems.slots, slots[slot]);
 
-			if (!elem)
-				__builtin_unreachable();
 			if (ka_likely(key ? t.equal(elem, key) : elem == known)) {
-				*place = (struct ka_place){ &groups[at], slot, passed };
+				*place = (struct ka_place){ &controls[at], slot, slots[slot], passed };
 				return elem;
 			}
 		}
-		if (ka_likely(!(control >> ka_overflow_bit(hash) & 1)) || passed == t.index->longest)
+		if (ka_likely(!(controls[at] & ka_overflow_bit(hash))) ||
+		    ka_unlikely(passed == t.index->longest))
 			return NULL;
 	}
 }
@@ -73,7 +76,7 @@ static __always_inline void *ka_table_find(struct ka_table_ref t, const void *ke
 static __always_inline size_t ka_table_find_many(struct ka_table_ref t, const void *keys,
 						 size_t key_size, size_t n, void *out, size_t offset)
 {
-	const struct ka_group *groups = ka_array_data(t.groups);
+	u64 *controls = ka_array_data(t.groups);
 	u64 hashes[2 * KA_BATCH_LAG];
 	struct ka_place place;
 	size_t found = 0;
@@ -98,15 +101,20 @@ static __always_inline size_t ka_table_find_many(struct ka_table_ref t, const vo
 		if (second < n) {
 			const u64 earlier = hashes[second % (2 * KA_BATCH_LAG)];
 			const size_t at = ka_index_home(t.index, earlier);
-			const u64 match = ka_group_match(groups[at].control, earlier);
+			const u64 match = ka_group_match(controls[at], ka_hash_tags(earlier));
+			const u32 *slots = ka_index_slots(t.index, controls, at);
 
-			__builtin_prefetch(match ? ka_array_slot(t.elems.slots,
-						groups[at].index[ka_first_slot(match)]) :
-					   &groups[at + 1]);
+			if (match)
+				__builtin_prefetch(ka_array_slot(t.elems.slots,
+								 slots[ka_first_slot(match)]));
 		}
 		if (i < n) {
+			size_t at;
+
 			*hash = ka_table_hash(t, (char *)keys + i * key_size);
-			__builtin_prefetch(&groups[ka_index_home(t.index, *hash)]);
+			at = ka_index_home(t.index, *hash);
+			__builtin_prefetch(&controls[at]);
+			__builtin_prefetch(ka_index_slots(t.index, controls, at) + 1);
 		}
 	}
 	return found;
@@ -126,24 +134,19 @@ static __always_inline void ka_table_reindex(struct ka_table_ref t)
 	} while (!t.index->limit && t.index->groups.len);
 }
 
-static __always_inline size_t ka_table_index_capacity(struct ka_table_ref t)
-{
-	return 9ULL * ka_array_capacity(t.groups) / 2;
-}
-
 static __always_inline size_t ka_table_capacity(struct ka_table_ref t)
 {
-	const size_t elems = ka_sparse_capacity(t.elems);
+	const size_t elems = ka_sparse_capacity(t.elems), keys = ka_index_capacity(t.index, t.groups);
 
-	return elems < ka_table_index_capacity(t) ? elems : ka_table_index_capacity(t);
+	return elems < keys ? elems : keys;
 }
 
-/* What the index should hold when an insert finds it at its limit. Only length makes it grow. */
+/* What to size the index for when an insert finds it at its limit. Only length makes it grow. */
 static __always_inline size_t ka_table_next_size(struct ka_table_ref t)
 {
-	const size_t len = ka_sparse_len(t.elems.raw), have = ka_table_index_capacity(t);
+	const size_t len = ka_sparse_len(t.elems.raw), nr = ka_array_capacity(t.groups);
 
-	return len < have ? have : len < 4 ? 9 : 2 * len;
+	return (len < ka_index_capacity(t.index, t.groups) ? nr : nr ? 2 * nr : 2) * 9 / 2;
 }
 
 /* For an index that is below its limit. */
@@ -163,7 +166,7 @@ static __always_inline int ka_table_place(struct ka_table_ref t, u64 hash, void 
 static __always_inline void ka_table_erase(struct ka_table_ref t, struct ka_place place)
 {
 	ka_index_erase(t.index, place);
-	ka_sparse_vacate(t.elems, place.group->index[place.slot]);
+	ka_sparse_vacate(t.elems, place.elem);
 }
 
 static __always_inline int ka_table_remove_at(struct ka_table_ref t, struct ka_hooks hooks,
@@ -271,15 +274,18 @@ static __ka_rare void name##_rehash(struct name *c)						\
 	ka_table_reindex(__##name##_table(c));							\
 }												\
 												\
-static __ka_rare int __##name##_fit_index(struct name *c, size_t len, gfp_t gfp)		\
+static __ka_rare int __##name##_fit_index(struct name *c, size_t len, size_t reserved, gfp_t gfp) \
 {												\
 	const int fresh = __ka_index_resize(__##name##_table(c).groups, len, gfp);		\
 												\
-	if (fresh > 0)										\
-		c->raw.index.limit = 0;								\
-	if (fresh >= 0 && !c->raw.index.limit)							\
+	if (fresh < 0)										\
+		return fresh;									\
+	c->raw.index.reserved = reserved;							\
+	if (fresh || !c->raw.index.limit)							\
 		name##_rehash(c);								\
-	return fresh < 0 ? fresh : 0;								\
+	else											\
+		c->raw.index.limit = ka_index_capacity(&c->raw.index, __##name##_table(c).groups); \
+	return 0;										\
 }												\
 												\
 static __ka_hot name##_elem_t *__##name##_lookup(const struct name *c, const name##_key_t *key)	\
@@ -301,7 +307,8 @@ __##name##_claim(struct name *c, const name##_key_t *key, name##_elem_t **entry,
 	if (*entry)										\
 		return 0;									\
 	if (ka_unlikely(name##_len(c) >= c->raw.index.limit)) {					\
-		const int err = __##name##_fit_index(c, ka_table_next_size(__##name##_table(c)), gfp); \
+		const int err = __##name##_fit_index(c, ka_table_next_size(__##name##_table(c)), \
+						     c->raw.index.reserved, gfp);		\
 												\
 		if (err)									\
 			return err < 0 ? err : -EINVAL;						\
@@ -353,14 +360,14 @@ static __ka_inline int __must_check name##_reserve(struct name *c, size_t total,
 {												\
 	int err = ka_array_refusal(&__##name##_slot_layout, total);				\
 												\
-	if (!err && total > ka_table_index_capacity(__##name##_table(c)))			\
-		err = __##name##_fit_index(c, total, gfp);					\
+	if (!err && total > ka_index_capacity(&c->raw.index, __##name##_table(c).groups))	\
+		err = __##name##_fit_index(c, total, total, gfp);				\
 	return err ?: __ka_sparse_reserve(__##name##_sparse(c), total, gfp);			\
 }												\
 												\
 static __ka_inline int __must_check name##_shrink(struct name *c, gfp_t gfp)			\
 {												\
-	return __##name##_fit_index(c, name##_len(c), gfp) ?:					\
+	return __##name##_fit_index(c, name##_len(c), name##_len(c), gfp) ?:			\
 	       __ka_sparse_shrink(__##name##_sparse(c), gfp);					\
 }												\
 												\

@@ -27,6 +27,7 @@ static long run_all(void *unused)
 	if (bench_wanted("heap"))
 		bench_heap();
 	bench_sequences();
+	bench_maps();
 	return failed ? -EIO : 0;
 }
 

@@ -26,5 +26,6 @@ int main(int argc, char **argv)
 	if (argc > 2)
 		bench_only = argv[2];
 	bench_sequences();
+	bench_maps();
 	return 0;
 }
