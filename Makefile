@@ -2,6 +2,7 @@
 #
 # make              karena.ko, against KDIR, KERNEL or the running kernel
 # make run          boot QEMU and load the sample, or the module in MOD=dir
+# make run-user     the sample's word count, as a program
 # make test         userspace tests, then KUnit in QEMU
 # make test-user    userspace tests alone
 # make test-runner  check that the VM runner catches each kind of fault

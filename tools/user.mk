@@ -49,7 +49,14 @@ build/libkarena.so.0: $(call objects,plain,$(lib_sources))
 	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread \
 		-Wl,-soname,$(@F),-Bsymbolic-functions,-z,nodelete $^ -o $@
 
-.PHONY: lib install-lib lint-user test-user FORCE
+build/words: $(call objects,plain,tools/sample/main.c tools/sample/words.c) build/libkarena.a
+	@$(CC) $(LDFLAGS) -pthread $^ -o $@
+-include $(wildcard build/user/plain/tools/sample/*.d)
+
+run-user: build/words
+	@build/words <"$${INPUT:-README.md}"
+
+.PHONY: run-user lib install-lib lint-user test-user FORCE
 lib: build/libkarena.a build/libkarena.so.0
 
 install-lib: export root = $(DESTDIR)$(PREFIX)
@@ -58,7 +65,7 @@ install-lib: lib
 	@tools/install-lib $(VERSION)
 
 test-user:
-	@$(MAKE) -j$$(nproc) lib $(variants:%=build/user/%/run-tests)
+	@$(MAKE) -j$$(nproc) lib build/words $(variants:%=build/user/%/run-tests)
 	@CC='$(CC)' tests/user/all $(variants)
 
 lint-user:

@@ -3,14 +3,11 @@
  * Load a file into a heap, a line to an object, on all CPUs. Then check every
  * line, and compare the memory used with what kmalloc would have taken.
  */
-#define pr_fmt(fmt) "sample: " fmt
+#include "sample.h"
 
 #include <linux/cpu.h>
-#include <linux/fs.h>
 #include <linux/math64.h>
 #include <linux/workqueue.h>
-
-#include <karena/heap.h>
 
 struct line {
 	struct line *next;
@@ -110,16 +107,15 @@ static unsigned int percent_over(size_t got, size_t asked)
 	return asked ? div64_u64((u64)(got - asked) * 100 + asked / 2, asked) : 0;
 }
 
-static int run(struct ka_heap *heap, const char *text, size_t size)
+int load_lines(struct ka_heap *heap, const char *text, size_t size)
 {
 	struct share *shares = ka_new_array(ka_default_heap, struct share, nr_cpu_ids, GFP_KERNEL);
-
-	ka_guard(ka_default_heap, shares);
 	struct ka_heap_stats loaded, after;
 	struct totals totals = {};
 	unsigned int nr;
 	int err = 0;
 
+	ka_guard(ka_default_heap, shares);
 	if (!shares)
 		return -ENOMEM;
 	nr = load(heap, shares, text, size);
@@ -140,42 +136,3 @@ static int run(struct ka_heap *heap, const char *text, size_t size)
 	pr_info("freed, trimmed  %10zu bytes\n", after.footprint_bytes);
 	return 0;
 }
-
-static int run_on_file(struct ka_heap *heap, struct file *file)
-{
-	const size_t size = i_size_read(file_inode(file));
-	char *text = ka_alloc(ka_default_heap, size, GFP_KERNEL);
-
-	ka_guard(ka_default_heap, text);
-	loff_t pos = 0;
-
-	if (!text)
-		return -ENOMEM;
-	if (size && kernel_read(file, text, size, &pos) != size)
-		return -EIO;
-	return run(heap, text, size);
-}
-
-static int __init sample_init(void)
-{
-	struct file *file = filp_open("/input", O_RDONLY, 0);
-	struct ka_heap *heap;
-	int err;
-
-	if (IS_ERR(file))
-		return PTR_ERR(file);
-	heap = ka_heap_create("lines", NULL);
-	err = heap ? run_on_file(heap, file) : -ENOMEM;
-	ka_heap_destroy(heap);
-	filp_close(file, NULL);
-	return err;
-}
-
-static void __exit sample_exit(void)
-{
-}
-
-module_init(sample_init);
-module_exit(sample_exit);
-MODULE_DESCRIPTION("karena sample: a file in a heap");
-MODULE_LICENSE("Dual MIT/GPL");
