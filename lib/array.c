@@ -45,8 +45,9 @@ static void *move_in_heap(struct ka_array array, const struct ka_layout *layout,
 	const size_t was = (size_t)array.cap * layout->size;
 	void *data;
 
-	/* The heap may have a way with no copy. It would add to any growth of less than a quarter. */
-	if (unlikely(was > KA_MAX_POOLED) && cap >= array.cap + array.cap / 3 && layout->align <= 4096)
+	/* The heap may have a way with no copy, but it would add to a small growth. */
+	if (unlikely(was > KA_MAX_POOLED) && cap >= array.cap + array.cap / 3 &&
+	    layout->align <= 4096)
 		return ka_realloc(heap, array.data, cap * layout->size, gfp);
 	data = heap_alloc(layout, heap, cap, gfp);
 	if (data && array.len)
@@ -213,7 +214,7 @@ size_t __ka_array_adopt(struct ka_ref ref, struct ka_ref spare, size_t extra)
 	if (extra <= ka_array_capacity(ref) - len)
 		return 0;
 	if (spare.raw->len || !same_home(ref, spare)) {
-		__ka_report(KA_MISUSE_STORAGE, "adopt: a spare must be empty, and of the same heap");
+		__ka_report(KA_MISUSE_STORAGE, "adopt: a spare must be empty and of the same heap");
 		return SIZE_MAX;
 	}
 	if (spare.raw->cap < len || extra > spare.raw->cap - len)

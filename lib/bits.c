@@ -75,8 +75,14 @@ int __ka_bits_combine(struct ka_ref to, size_t to_len, struct ka_ref from, size_
 
 	if (!ka_check_range("and, or, xor", 0, from_len, to_len))
 		return -ERANGE;
-	for (size_t i = 0; i < n; i++)
-		a[i] = op == KA_BITS_AND ? a[i] & b[i] : op == KA_BITS_OR ? a[i] | b[i] : a[i] ^ b[i];
+	for (size_t i = 0; i < n; i++) {
+		if (op == KA_BITS_AND)
+			a[i] &= b[i];
+		else if (op == KA_BITS_OR)
+			a[i] |= b[i];
+		else
+			a[i] ^= b[i];
+	}
 	if (op == KA_BITS_AND && n < to.raw->len)
 		memset(a + n, 0, (to.raw->len - n) * sizeof(*a));
 	return 0;

@@ -18,7 +18,7 @@ static bool is_right_size(struct ka_ref groups, size_t need)
 	if (!groups.raw->cap || groups.layout->supply != KA_SUPPLY_HEAP)
 		return true;
 	return need > groups.layout->room &&
-	       ka_quantize(groups.home, need * sizeof(struct ka_group)) >= ka_array_allocated(groups);
+	       ka_quantize(groups.home, need * groups.layout->size) >= ka_array_allocated(groups);
 }
 
 /*
@@ -50,12 +50,12 @@ void __ka_index_wipe(struct ka_index *index, struct ka_ref groups, bool siphash)
 	const size_t nr = ka_array_capacity(groups);
 	const bool harden = !index->strong && (siphash || index->longest > KA_PROBE_ALARM);
 
+	index->limit = ka_index_capacity(index, groups);
 	if (!nr)
 		return;
 	if (harden || !(index->seed[0] | index->seed[1]))
 		__ka_hash_seed(index->seed);
 	index->strong |= harden;
-	index->limit = ka_index_capacity(index, groups);
 	index->stale = 0;
 	index->longest = 0;
 	ka_array_set_len(groups, nr);

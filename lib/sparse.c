@@ -64,7 +64,7 @@ EXPORT_SYMBOL_KARENA(__ka_sparse_shrink);
 int __ka_sparse_mirror(struct ka_sparse_ref to, struct ka_sparse_ref from, gfp_t gfp)
 {
 	const size_t slots = from.raw->slots.len, words = KA_WORDS_FOR(slots);
-	const int err = ka_sparse_len(to.raw) ? -EBUSY : __ka_sparse_reserve(to, slots, gfp);
+	const int err = __ka_sparse_reserve(to, slots, gfp);
 
 	if (err || to.raw == from.raw)
 		return err;

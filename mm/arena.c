@@ -110,7 +110,8 @@ static struct ka_chunk *chunk_create(struct ka_arena *arena, size_t need, size_t
 	if (need > allowed)
 		return NULL;
 	gfp &= ~__GFP_ZERO;
-	size = min(ka_quantize(heap, ALIGN(max(need, wish), KA_MIN_ALIGN)), allowed & -KA_MIN_ALIGN);
+	size = ka_quantize(heap, ALIGN(max(need, wish), KA_MIN_ALIGN));
+	size = min(size, allowed & -KA_MIN_ALIGN);
 	if (size > ka_quantize(heap, need))
 		chunk = ka_alloc(heap, size, (gfp | __GFP_NOWARN) & ~__GFP_NOFAIL);
 	if (!chunk) {
@@ -328,7 +329,8 @@ static bool check_mark(const struct ka_arena *arena, const struct ka_mark *mark)
 		why = "from another arena";
 	else if (mark->level.serial <= arena->reset)
 		why = "from before a reset";
-	else if (mark->level.serial > arena->newest.serial || mark->level.position > position(arena))
+	else if (mark->level.serial > arena->newest.serial ||
+		 mark->level.position > position(arena))
 		why = "beyond the top";
 	if (why)
 		__ka_report(KA_MISUSE_MARK, "ka_arena_rewind: the mark is %s", why);

@@ -34,7 +34,8 @@ static void **cache_rotate(struct ka_cache *cache, unsigned int cls, void **top)
 
 static bool takes(const struct ka_cache *cache, const struct ka_bin *bin)
 {
-	return cache && cache_node(bin->heap, cache) == bin->node && !READ_ONCE(bin->heap->uncached);
+	return cache && cache_node(bin->heap, cache) == bin->node &&
+	       !READ_ONCE(bin->heap->uncached);
 }
 
 static void cache_offer(struct ka_bin *bin, void **top)

@@ -72,7 +72,7 @@ void __ka_report_range(const char *call, size_t at, size_t n, size_t len)
 		__ka_report(KA_MISUSE_RANGE, "%s: index %zd is out of range for length %zu",
 			    call, at, len);
 	else
-		__ka_report(KA_MISUSE_RANGE, "%s: %zu from index %zd is out of range for length %zu",
+		__ka_report(KA_MISUSE_RANGE, "%s: %zu from index %zd do not fit length %zu",
 			    call, n, at, len);
 }
 EXPORT_SYMBOL_KARENA(__ka_report_range);

@@ -29,7 +29,8 @@ static void check_blocks(struct trial *trial, const struct model *model)
 	for (size_t i = 0; i < model->nr_blocks; i++) {
 		const struct block *block = &model->blocks[i];
 
-		KUNIT_ASSERT_TRUE(trial->test, IS_ALIGNED((unsigned long)block->bytes, block->align) &&
+		KUNIT_ASSERT_TRUE(trial->test,
+				  IS_ALIGNED((unsigned long)block->bytes, block->align) &&
 				  all_bytes(block->bytes, i, block->size));
 	}
 }
@@ -46,10 +47,11 @@ static void add_or_grow(struct trial *trial, struct model *model)
 	u8 *bytes;
 
 	if (!grow)
-		*block = (struct block){ .align = 1UL << random_below(&trial->seed, back ? 5 : 14) };
+		*block = (struct block){ NULL, 0, 1 << random_below(&trial->seed, back ? 5 : 14) };
 	size = block->size + random_size(&trial->seed, random_below(&trial->seed, 8) ? 4 : 12);
 	ATTEMPT(trial, (bytes = ka_arena_realloc(&trial->arena, block->bytes, block->size, size,
-						 block->align, GFP_KERNEL | __GFP_ZERO)) ? 0 : -ENOMEM,
+						 block->align, GFP_KERNEL | __GFP_ZERO)) ? 0 :
+		-ENOMEM,
 		check_blocks(trial, model));
 	KUNIT_ASSERT_TRUE(trial->test, all_bytes(bytes + block->size, 0, size - block->size));
 	memset(bytes + block->size, i, size - block->size);
@@ -231,7 +233,8 @@ static void bad_marks_are_refused(struct kunit *test)
 static void push_items(struct kunit *test, struct items *v, size_t n)
 {
 	while (n--)
-		KUNIT_ASSERT_EQ(test, items_push(v, (struct item){ .b = items_len(v) }, GFP_KERNEL), 0);
+		KUNIT_ASSERT_EQ(test, items_push(v, (struct item){ .b = items_len(v) }, GFP_KERNEL),
+				0);
 }
 
 static void expect_items(struct kunit *test, const struct items *v, size_t n)

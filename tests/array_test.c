@@ -127,7 +127,8 @@ static void sizes_past_the_limit_are_refused(struct kunit *test)
 	for (size_t i = 0; i < ARRAY_SIZE(huge); i++) {
 		KUNIT_EXPECT_EQ(test, ints_reserve(&v, huge[i], GFP_KERNEL), -EOVERFLOW);
 		KUNIT_EXPECT_EQ(test, ints_resize(&v, huge[i], GFP_KERNEL), -EOVERFLOW);
-		KUNIT_EXPECT_EQ(test, ints_append(&v, ints_data(&v), huge[i], GFP_KERNEL), -EOVERFLOW);
+		KUNIT_EXPECT_EQ(test, ints_append(&v, ints_data(&v), huge[i], GFP_KERNEL),
+				-EOVERFLOW);
 		KUNIT_EXPECT_EQ(test, slots_resize(&s, huge[i], GFP_KERNEL), -ENOSPC);
 	}
 	EXPECT_INTS(test, ints, &v, 0, 1);
@@ -235,7 +236,8 @@ static void a_detached_buffer_belongs_to_the_caller(struct kunit *test)
 
 	KUNIT_EXPECT_NULL(test, slots_detach(&s, &len, GFP_KERNEL));
 	for (size_t n = 0; n < 7; n++) {
-		KUNIT_ASSERT_EQ(test, few_append(&v, (int[]){ 5, 5, 5, 5, 5, 5 }, n, GFP_KERNEL), 0);
+		KUNIT_ASSERT_EQ(test, few_append(&v, (int[]){ 5, 5, 5, 5, 5, 5 }, n, GFP_KERNEL),
+				0);
 		buffer = few_detach(&v, &len, GFP_KERNEL);
 		KUNIT_ASSERT_NOT_NULL(test, buffer);
 		KUNIT_EXPECT_TRUE(test, len == n && !few_len(&v) && (!n || buffer[n - 1] == 5));
@@ -285,6 +287,30 @@ static void arrays_hold_arrays_and_pointers(struct kunit *test)
 
 	KUNIT_ASSERT_EQ(test, names_push(&words, word, GFP_KERNEL), 0);
 	KUNIT_EXPECT_EQ(test, names_find(&words, word), 0);
+}
+
+KA_DEFINE_ARRAY_IN(books, struct rows, KA_HEAP(test_heap),
+		   .destroy = rows_release, .copy = rows_clone);
+
+static void a_deep_clone_that_fails_leaves_nothing(struct kunit *test)
+{
+	ka_scoped(books) shelf = {};
+	ka_scoped(books) copy = {};
+	unsigned long n = 0;
+	size_t before;
+
+	KUNIT_ASSERT_EQ(test, books_resize(&shelf, 2, GFP_KERNEL), 0);
+	ka_array_for_each(books, &shelf, book) {
+		KUNIT_ASSERT_EQ(test, rows_resize(book, 2, GFP_KERNEL), 0);
+		ka_array_for_each(rows, book, row)
+			count_up(test, row, 3);
+	}
+	before = stats_of(test_heap).live_objects;
+	do {
+		KUNIT_ASSERT_EQ(test, stats_of(test_heap).live_objects, before);
+		ka_heap_fail_nth(test_heap, ++n);
+	} while (books_clone(&copy, &shelf, GFP_KERNEL));
+	KUNIT_EXPECT_EQ(test, n, 8);
 }
 
 static void forgetting_runs_no_hook(struct kunit *test)
@@ -341,6 +367,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_detached_buffer_belongs_to_the_caller),
 	KUNIT_CASE(printf_appends_even_from_itself),
 	KUNIT_CASE(arrays_hold_arrays_and_pointers),
+	KUNIT_CASE(a_deep_clone_that_fails_leaves_nothing),
 	KUNIT_CASE(forgetting_runs_no_hook),
 	KUNIT_CASE(a_struct_holds_an_array_of_itself),
 	{}

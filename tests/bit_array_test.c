@@ -68,7 +68,8 @@ static int change(struct trial *trial, struct pair *p, struct pair *other)
 		return err;
 	case 1:
 		for (err = 0; !err && p->len < len; p->model[p->len++] = value)
-			err = ATTEMPT(trial, bits_push(&p->real, value, GFP_KERNEL), check(trial, p));
+			err = ATTEMPT(trial, bits_push(&p->real, value, GFP_KERNEL),
+				      check(trial, p));
 		return err;
 	case 2:
 		memset(p->model + at, value, n);
@@ -91,7 +92,8 @@ static void bits_trial(struct trial *trial)
 	ka_scoped(bits) copy = {};
 
 	for (int step = 0; step < STEPS; step++) {
-		KUNIT_ASSERT_EQ(trial->test, change(trial, &pairs[step % 2], &pairs[!(step % 2)]), 0);
+		KUNIT_ASSERT_EQ(trial->test, change(trial, &pairs[step % 2], &pairs[!(step % 2)]),
+				0);
 		check(trial, &pairs[step % 2]);
 	}
 	ATTEMPT(trial, bits_clone(&copy, &pairs[0].real, GFP_KERNEL), check(trial, pairs));

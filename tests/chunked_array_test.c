@@ -28,7 +28,8 @@ static void check(struct trial *trial, const struct owners *c, struct model *mod
 	KUNIT_ASSERT_EQ(trial->test, owners_len(c), model->len);
 	ka_chunked_array_for_each(owners, c, it) {
 		model->where[i] = model->where[i] ?: it;
-		if (it != model->where[i] || it != owners_get(c, i) || value_of(it) != model->values[i])
+		if (it != model->where[i] || it != owners_get(c, i) ||
+		    value_of(it) != model->values[i])
 			KUNIT_FAIL(trial->test, "element %zu is wrong or has moved", i);
 		i++;
 	}

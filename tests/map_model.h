@@ -14,7 +14,8 @@ static void T(check)(struct trial *trial, const struct TYPE *m, struct model *mo
 		/* An index is learnt once, and must then stay. */
 		if (!SORTED && key < KEYS && model->index[key] < 0)
 			model->index[key] = index;
-		if (key >= KEYS || !model->live[key] || value_of(&entry->value) != model->value[key] ||
+		if (key >= KEYS || !model->live[key] ||
+		    value_of(&entry->value) != model->value[key] ||
 		    T(find)(m, entry->key) != index || T(at)(m, index) != entry ||
 		    (SORTED ? seen && key <= last : model->index[key] != index))
 			KUNIT_FAIL(trial->test, "key %u at index %d is wrong", key, index);
@@ -64,7 +65,8 @@ static void T(add_one)(struct trial *trial, struct TYPE *m, struct model *model,
 		key_taken = added;
 		value_taken = false;
 		v = was;
-		KUNIT_ASSERT_TRUE(trial->test, full || (added == !had && value_of(&entry->value) == v));
+		KUNIT_ASSERT_TRUE(trial->test, full ||
+				  (added == !had && value_of(&entry->value) == v));
 	}
 	KUNIT_ASSERT_EQ(trial->test, got, want);
 	if (!key_taken)
@@ -124,7 +126,7 @@ static void T(combine)(struct trial *trial, struct TYPE *m, struct TYPE *other, 
 		err = TRY(T(union)(m, other, GFP_KERNEL));
 	KUNIT_ASSERT_TRUE(trial->test, !err || (FIXED && err == -ENOSPC));
 	for (u32 k = 0; !err && k < KEYS; k++) {
-		if (op < 3 && (k % step == 0) == (op != 0))
+		if (op < 3 && !(k % step) != !op)
 			model_remove(model, k);
 		else if (op >= 3 && k % step == 0 && !model->live[k])
 			model_put(model, k, k);
@@ -163,7 +165,8 @@ static void T(trial)(struct trial *trial)
 	INIT(m);
 	INIT(other);
 	for (int step = 0; step < STEPS; step++) {
-		const u32 op = random_below(&trial->seed, 24), key = random_below(&trial->seed, KEYS);
+		const u32 op = random_below(&trial->seed, 24),
+			key = random_below(&trial->seed, KEYS);
 
 		if (op == 0)
 			T(reshape)(trial, m, other, model);

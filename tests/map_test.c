@@ -39,6 +39,19 @@ static void an_empty_map_answers_everything(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats_of(test_heap).peak_bytes, 0);
 }
 
+static void a_map_that_was_emptied_and_shrunk_still_works(struct kunit *test)
+{
+	ka_scoped(ages) m = {};
+
+	for (u64 n = 1; n < 300; n *= 3) {
+		put_many(test, &m, 0, n, 1);
+		KUNIT_ASSERT_EQ(test, ages_get_or(&m, n - 1, -1), n - 1);
+		ages_clear(&m);
+		KUNIT_ASSERT_EQ(test, ages_shrink(&m, GFP_KERNEL), 0);
+		KUNIT_EXPECT_EQ(test, ages_allocated_size(&m), 0);
+	}
+}
+
 static void a_key_is_evaluated_once_and_a_removal_is_skipped(struct kunit *test)
 {
 	ka_scoped(by_address) addresses = {};
@@ -142,7 +155,8 @@ static void siphash_gives_the_published_value(struct kunit *test)
 	for (size_t i = 0; i < sizeof(bytes); i++)
 		bytes[i] = i;
 	KUNIT_EXPECT_TRUE(test, __ka_siphash(k0, k1, bytes, 15) == 0xa129ca6149be45e5);
-	KUNIT_EXPECT_TRUE(test, __ka_siphash(k0, k1, bytes, 16) == __ka_siphash_u64(k0, k1, k0, k1));
+	KUNIT_EXPECT_TRUE(test,
+			  __ka_siphash(k0, k1, bytes, 16) == __ka_siphash_u64(k0, k1, k0, k1));
 }
 
 struct padded {
@@ -217,7 +231,8 @@ static void every_byte_and_the_length_reach_the_hash(struct kunit *test)
 			memset(bytes, 0, len);
 			memset(bytes + at, 1, at < len);
 			ka_hash_bytes(&h, bytes, len);
-			KUNIT_ASSERT_EQ(test, ages_add(&hashes, ka_hasher_end(&h), 0, NULL, GFP_KERNEL), 0);
+			KUNIT_ASSERT_EQ(test, ages_add(&hashes, ka_hasher_end(&h), 0, NULL,
+						       GFP_KERNEL), 0);
 		}
 		ka_free(test_heap, bytes);
 	}
@@ -399,6 +414,7 @@ static void a_fixed_sorted_map_orders_strings(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(an_empty_map_answers_everything),
+	KUNIT_CASE(a_map_that_was_emptied_and_shrunk_still_works),
 	KUNIT_CASE(a_key_is_evaluated_once_and_a_removal_is_skipped),
 	KUNIT_CASE(a_reserved_map_is_small_and_never_allocates),
 	KUNIT_CASE(ordinary_keys_never_trip_the_switch),

@@ -105,7 +105,8 @@ static void sorts_sort(struct kunit *test)
 		rising_sort(keys_of(words, n), NULL);
 		by_first_sort(triples_of(middling, n), NULL);
 		by_key_sort(records_of(quick, n), NULL);
-		KUNIT_ASSERT_EQ(test, by_key_stable_sort(records_of(stable, n), NULL, GFP_KERNEL), 0);
+		KUNIT_ASSERT_EQ(test, by_key_stable_sort(records_of(stable, n), NULL, GFP_KERNEL),
+				0);
 		for (u32 i = 0, key = 0; i < n; i++, count[key]--) {
 			while (!count[key])
 				key++;
@@ -208,14 +209,14 @@ static void searches_and_dedupe_agree_with_counting(struct kunit *test)
 			sum += numbers[i];
 		}
 		KUNIT_ASSERT_TRUE(test, rising_is_sorted(view, NULL));
-		for (size_t key = 0, below = 0, upto = 0; key < 85; key++, below = upto) {
-			while (upto < n && numbers[upto] == key)
-				upto++;
-			distinct += below != upto;
+		for (size_t key = 0, below = 0, past = 0; key < 85; key++, below = past) {
+			while (past < n && numbers[past] == key)
+				past++;
+			distinct += below != past;
 			KUNIT_ASSERT_TRUE(test, rising_lower_bound(view, key, NULL) == below &&
-					  rising_upper_bound(view, key, NULL) == upto &&
+					  rising_upper_bound(view, key, NULL) == past &&
 					  rising_search(view, key, NULL) ==
-					  (below == upto ? NULL : numbers + below));
+					  (below == past ? NULL : numbers + below));
 		}
 		KUNIT_ASSERT_EQ(test, rising_dedupe(keys_of(numbers, n), NULL), distinct);
 		for (size_t i = 0; i < n; sum -= numbers[i++])

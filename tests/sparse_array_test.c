@@ -116,7 +116,8 @@ static void sparse_trial(struct trial *trial)
 	ka_scoped(owners) s = {};
 
 	for (int step = 0; step < STEPS; step++) {
-		const u32 op = random_below(&trial->seed, 20), value = random_below(&trial->seed, MOST);
+		const u32 op = random_below(&trial->seed, 20),
+			value = random_below(&trial->seed, MOST);
 
 		if (op == 0)
 			reshape(trial, &s, model, value);

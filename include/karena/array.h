@@ -114,10 +114,11 @@ static __ka_inline size_t name##_remove_if(struct name *v, name##_test_fn *test,
 	return ka_array_remove_if(__##name##_ref(v), __##name##_hooks(), __##name##_test, &call); \
 }												\
 												\
-static __ka_inline int __must_check								\
-name##_clone(struct name *to, const struct name *from, gfp_t gfp)				\
+static __ka_inline int										\
+__##name##_copy_all(struct name *to, const struct name *from, gfp_t gfp)			\
 {												\
-	return ka_array_clone(__##name##_ref(to), __##name##_ref(from), __##name##_copying_hooks(), gfp); \
+	return ka_array_clone(__##name##_ref(to), __##name##_ref(from),				\
+			      __##name##_copying_hooks(), gfp);					\
 }												\
 												\
 __KA_WHOLE(name, storage)

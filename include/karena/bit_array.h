@@ -92,7 +92,8 @@ static __ka_inline int __must_check name##_resize(struct name *b, size_t len, gf
 												\
 static __ka_hot int __must_check name##_push(struct name *b, bool value, gfp_t gfp)		\
 {												\
-	const int err = ka_bits_refusal(__##name##_ref(b), __ka_count storage, name##_len(b) + 1) ?: \
+	const int err = ka_bits_refusal(__##name##_ref(b), __ka_count storage,			\
+					name##_len(b) + 1) ?:					\
 			ka_bit_extend(__##name##_ref(b), name##_len(b), gfp);			\
 												\
 	if (!err)										\
@@ -111,6 +112,11 @@ static __ka_inline void name##_clear(struct name *b)						\
 	b->raw.len = 0;										\
 }												\
 												\
+static __ka_inline void name##_forget(struct name *b)						\
+{												\
+	name##_clear(b);									\
+}												\
+												\
 static __ka_inline void name##_release(struct name *b)						\
 {												\
 	ka_array_free(__##name##_ref(b));							\
@@ -119,7 +125,8 @@ static __ka_inline void name##_release(struct name *b)						\
 												\
 static __ka_hot bool name##_test(const struct name *b, size_t at)				\
 {												\
-	return ka_check_range(__func__, at, 1, name##_len(b)) && ka_bit_test(__##name##_ref(b), at); \
+	return ka_check_range(__func__, at, 1, name##_len(b)) &&				\
+	       ka_bit_test(__##name##_ref(b), at);						\
 }												\
 												\
 static __ka_hot bool name##_get(const struct name *b, size_t at)				\
@@ -162,9 +169,11 @@ static __ka_inline int name##_find_unset(const struct name *b, size_t from)			\
 	return __ka_bits_find(name##_words(b), name##_len(b), from, false);			\
 }												\
 												\
-static __ka_inline int __##name##_combine(struct name *to, const struct name *from, enum ka_bit_op op) \
+static __ka_inline int										\
+__##name##_combine(struct name *to, const struct name *from, enum ka_bit_op op)			\
 {												\
-	return __ka_bits_combine(__##name##_ref(to), to->raw.len, __##name##_ref(from), from->raw.len, op); \
+	return __ka_bits_combine(__##name##_ref(to), to->raw.len, __##name##_ref(from),		\
+				 from->raw.len, op);						\
 }												\
 												\
 static __ka_inline int name##_and(struct name *to, const struct name *from)			\
@@ -186,13 +195,15 @@ static __ka_inline bool name##_equal(const struct name *a, const struct name *b)
 {												\
 	const struct ka_hooks words = { .size = sizeof(long) };					\
 												\
-	return a->raw.len == b->raw.len && ka_array_equal(__##name##_ref(a), __##name##_ref(b), words); \
+	return a->raw.len == b->raw.len &&							\
+	       ka_array_equal(__##name##_ref(a), __##name##_ref(b), words);			\
 }												\
 												\
-static __ka_inline int __must_check								\
-name##_clone(struct name *to, const struct name *from, gfp_t gfp)				\
+static __ka_inline int										\
+__##name##_copy_all(struct name *to, const struct name *from, gfp_t gfp)			\
 {												\
-	const int err = ka_array_clone(__##name##_ref(to), __##name##_ref(from), (struct ka_hooks){}, gfp); \
+	const int err = ka_array_clone(__##name##_ref(to), __##name##_ref(from),		\
+				       (struct ka_hooks){}, gfp);				\
 												\
 	if (!err)										\
 		to->raw.len = from->raw.len;							\

@@ -129,10 +129,11 @@ static __ka_inline void name##_release(struct name *c)						\
 	ka_chunked_release(__##name##_ref(c), __##name##_hooks());				\
 }												\
 												\
-static __ka_inline int __must_check								\
-name##_clone(struct name *to, const struct name *from, gfp_t gfp)				\
+static __ka_inline int										\
+__##name##_copy_all(struct name *to, const struct name *from, gfp_t gfp)			\
 {												\
-	return ka_chunked_clone(__##name##_ref(to), __##name##_ref(from), __##name##_copying_hooks(), gfp); \
+	return ka_chunked_clone(__##name##_ref(to), __##name##_ref(from),			\
+				__##name##_copying_hooks(), gfp);				\
 }												\
 												\
 __KA_WHOLE(name, storage)

@@ -374,6 +374,9 @@ static inline void __ka_guard_exit(const struct ka_guard *guard)
 	ka_free(guard->heap, obj);
 }
 
+/* The address of @ptr, which does not compile unless that is a pointer. */
+#define __ka_pointer_var(ptr)	((__typeof__(*(ptr)) *const *){ &(ptr) })
+
 /**
  * ka_guard() - Free whatever a variable points to when the scope ends.
  * @heap: The heap of the objects that it will point to.
@@ -383,7 +386,7 @@ static inline void __ka_guard_exit(const struct ka_guard *guard)
  */
 #define ka_guard(heap, ptr)						\
 	const struct ka_guard __ka_unique(__ka_guard)			\
-	__ka_cleanup(__ka_guard_exit) = { heap, &(ptr) + 0 * sizeof(&*(ptr)) }
+	__ka_cleanup(__ka_guard_exit) = { heap, __ka_pointer_var(ptr) }
 
 /**
  * ka_keep() - Take an object from under its guard.

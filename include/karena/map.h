@@ -9,7 +9,7 @@
 #ifndef _KARENA_MAP_H
 #define _KARENA_MAP_H
 
-#include <karena/internal/table.h>
+#include <karena/internal/table-calls.h>
 
 #define __ka_key_of(entry)	(&(entry)->key)
 

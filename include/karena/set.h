@@ -9,7 +9,7 @@
 #ifndef _KARENA_SET_H
 #define _KARENA_SET_H
 
-#include <karena/internal/table.h>
+#include <karena/internal/table-calls.h>
 
 /**
  * KA_DEFINE_SET_IN() - Define struct @name, a set, and its functions.

@@ -75,7 +75,7 @@ static __always_inline int __must_check ka_sorted_union(struct ka_ref ref, struc
 	int err = ka_array_expand(ref, missing, gfp);
 
 	for (size_t i = 0; !err && i < with.raw->len; i++)
-		if (!ka_search(o, ka_array_data(ref), had, ka_array_slot(with, i)))
+		if (!ka_search_last(o, ka_array_data(ref), had, ka_array_slot(with, i)))
 			err = ka_array_push_copy(ref, hooks, ka_array_slot(with, i), gfp);
 	if (err)
 		ka_array_truncate(ref, hooks, had);
@@ -157,14 +157,15 @@ static __ka_inline int name##_remove_range(struct name *m, size_t rank, size_t n
 												\
 static __ka_hot name##_elem_t *__##name##_lookup(const struct name *m, const name##_key_t *key)	\
 {												\
-	return ka_search(__##name##_order(NULL, NULL), name##_data(m), name##_len(m), key);	\
+	return ka_search_last(__##name##_order(NULL, NULL), name##_data(m), name##_len(m), key); \
 }												\
 												\
 static __ka_inline int										\
 __##name##_claim(struct name *m, const name##_key_t *key, name##_elem_t **entry, gfp_t gfp)	\
 {												\
 	size_t at;										\
-	const int fresh = ka_sorted_claim(__##name##_ref(m), __##name##_order(NULL, NULL), key, &at, \
+	const int fresh = ka_sorted_claim(__##name##_ref(m), __##name##_order(NULL, NULL), key,	\
+					  &at,							\
 					  gfp);							\
 												\
 	*entry = fresh < 0 ? NULL : name##_data(m) + at;					\
@@ -203,16 +204,20 @@ name##_build(struct name *m, const name##_elem_t *entries, size_t n, gfp_t gfp)	
 {												\
 	name##_elem_t tmp;									\
 												\
-	return ka_sorted_build(__##name##_ref(m), __##name##_order(&tmp, NULL), __##name##_hooks(), \
+	return ka_sorted_build(__##name##_ref(m), __##name##_order(&tmp, NULL),			\
+			       __##name##_hooks(),						\
 			       entries, n, gfp);						\
 }												\
 												\
-static __ka_inline int __must_check name##_union(struct name *m, const struct name *with, gfp_t gfp) \
+static __ka_inline int __must_check								\
+name##_union(struct name *m, const struct name *with, gfp_t gfp)				\
 {												\
 	name##_elem_t tmp, tmp2;								\
 												\
-	return ka_sorted_union(__##name##_ref(m), __##name##_ref(with), __##name##_order(&tmp, &tmp2), \
-			       __##name##_copying_hooks(), __##name##_count_missing(with, m), gfp); \
+	return ka_sorted_union(__##name##_ref(m), __##name##_ref(with),				\
+			       __##name##_order(&tmp, &tmp2),					\
+			       __##name##_copying_hooks(), __##name##_count_missing(with, m),	\
+			       gfp);								\
 }												\
 												\
 struct name

@@ -121,10 +121,11 @@ static __ka_inline void name##_release(struct name *s)						\
 	ka_sparse_free(__##name##_sparse(s));							\
 }												\
 												\
-static __ka_inline int __must_check								\
-name##_clone(struct name *to, const struct name *from, gfp_t gfp)				\
+static __ka_inline int										\
+__##name##_copy_all(struct name *to, const struct name *from, gfp_t gfp)			\
 {												\
-	return ka_sparse_clone(__##name##_sparse(to), __##name##_sparse(from), __##name##_copying_hooks(), gfp); \
+	return ka_sparse_clone(__##name##_sparse(to), __##name##_sparse(from),			\
+			       __##name##_copying_hooks(), gfp);				\
 }												\
 												\
 __KA_WHOLE(name, storage)

@@ -2,6 +2,7 @@
 /* The parts of kmalloc's contract that only a kernel has. */
 #include "../support.h"
 
+#include <linux/cpu.h>
 #include <linux/device.h>
 #include <linux/interrupt.h>
 #include <linux/vmalloc.h>
@@ -137,6 +138,28 @@ static void a_device_takes_its_heap_with_it(struct kunit *test)
 	EXPECT_MISUSE(test, KA_MISUSE_FOREIGN, "foreign", ka_free(test->priv, obj));
 }
 
+static long use_once(void *heap)
+{
+	ka_free(heap, ka_alloc(heap, 64, GFP_KERNEL));
+	return 0;
+}
+
+static void a_cpu_that_goes_offline_strands_nothing(struct kunit *test)
+{
+	const unsigned int cpu = cpumask_last(cpu_online_mask);
+
+	need_pools(test);
+	if (!IS_ENABLED(CONFIG_HOTPLUG_CPU) || !cpu)
+		kunit_skip(test, "needs a CPU to take down");
+	for (int round = 0; round < 2; round++) {
+		work_on_cpu(cpu, use_once, test->priv);
+		KUNIT_EXPECT_GT(test, stats_of(test->priv).footprint_bytes, 0);
+		KUNIT_ASSERT_EQ(test, remove_cpu(cpu), 0);
+		KUNIT_EXPECT_EQ(test, stats_of(test->priv).footprint_bytes, 0);
+		KUNIT_ASSERT_EQ(test, add_cpu(cpu), 0);
+	}
+}
+
 enum { TASK, SOFTIRQ, HARDIRQ, CONTEXTS };
 
 #define HELD	150
@@ -216,6 +239,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(nothing_sleeps_under_a_spinlock),
 	KUNIT_CASE(vmalloc_and_page_addresses_are_foreign),
 	KUNIT_CASE(a_device_takes_its_heap_with_it),
+	KUNIT_CASE(a_cpu_that_goes_offline_strands_nothing),
 	KUNIT_CASE(three_contexts_share_a_cpu),
 	{}
 };

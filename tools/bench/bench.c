@@ -4,6 +4,7 @@
 
 unsigned int bench_rounds = 3;
 char *bench_only;
+u32 noise[BENCH_OPS];
 
 bool bench_wanted(const char *group)
 {
@@ -48,6 +49,10 @@ static void compare_entry(const char *group, const struct bench_entry *ours,
 void bench_tables(const char *group, const struct bench_entry *ours,
 		  const struct bench_entry *peers, const size_t *(*sizes)(const char *work))
 {
+	u64 seed = 1;
+
+	for (size_t i = 0; i < BENCH_OPS; i++)
+		noise[i] = bench_random(&seed);
 	for (; ours->work; ours++)
 		if (bench_wanted(group) || bench_wanted(ours->work))
 			compare_entry(group, ours, peers, sizes(ours->work));

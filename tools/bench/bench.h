@@ -58,6 +58,8 @@ void bench_fail(const char *why);
 /* Do as much as this in each round, by repeating the job. */
 #define BENCH_OPS	(1 << 18)
 
+extern u32 noise[BENCH_OPS];	/* random, once bench_tables() has been called */
+
 /* For a macro that pastes its arguments, which must be expanded first. */
 #define WITH(macro, ...)	macro(__VA_ARGS__)
 
@@ -65,8 +67,12 @@ void bench_fail(const char *why);
 #define TIMED(run, ops) \
 	for (bool once = (bench_start(run), true); once; once = (bench_stop(run, ops), false))
 
-/* How many jobs of size @n to time at once, so that the clock is a small part. */
-#define BATCH(n)	(1 + 8192 / (n))
+/* Repeat a job of @ops operations, timing so many at once that the clock is a small part. */
+#define BATCH(run)	(1 + 8192 / (run)->n)
+#define for_each_job(run, ops)					\
+	REPEAT(run)						\
+		TIMED(run, BATCH(run) * (ops))			\
+			for (size_t job = BATCH(run); job; job--)
 
 /* One side of one piece of work, on one kind of element. A NULL @work ends a table. */
 struct bench_entry {

@@ -36,14 +36,15 @@ static __always_inline void J(looking)(struct bench_run *run, size_t offset)
 	J(t) m;
 
 	J(fill)(&m, n);
-	TIMED(run, 4 * BENCH_OPS) for (size_t i = 0; i < 4 * BENCH_OPS; i++) {
-		const u64 *value = (const u64 *)J(fetch)(&m, KEY(offset + pick(i, n)));
+	TIMED(run, 4 * BENCH_OPS)
+		for (size_t i = 0; i < 4 * BENCH_OPS; i++) {
+			const u64 *value = (const u64 *)J(fetch)(&m, KEY(offset + pick(i, n)));
 
-		if (value) {
-			sum += *value;
-			found++;
+			if (value) {
+				sum += *value;
+				found++;
+			}
 		}
-	}
 	bench_use(sum);
 	J(end)(&m);
 	if (found != (offset ? 0 : 4 * BENCH_OPS))
@@ -70,10 +71,11 @@ static void J(erasing)(struct bench_run *run)
 		J(t) m;
 
 		J(fill)(&m, n);
-		TIMED(run, n) for (size_t i = 0, at = 0; i < n; i++) {
-			dropped += J(drop)(&m, KEY(at));
-			at += at + step < n ? step : step - n;
-		}
+		TIMED(run, n)
+			for (size_t i = 0, at = 0; i < n; i++) {
+				dropped += J(drop)(&m, KEY(at));
+				at += at + step < n ? step : step - n;
+			}
 		J(end)(&m);
 		if (dropped != n)
 			bench_fail("an erase gave the wrong answer");
@@ -87,8 +89,9 @@ static void J(churning)(struct bench_run *run)
 	J(t) m;
 
 	J(fill)(&m, n);
-	TIMED(run, ops) for (size_t i = 0; i < ops; i++)
-		MUST(!J(drop)(&m, KEY(i)) || J(store)(&m, KEY(n + i), VALUE(i)));
+	TIMED(run, ops)
+		for (size_t i = 0; i < ops; i++)
+			MUST(!J(drop)(&m, KEY(i)) || J(store)(&m, KEY(n + i), VALUE(i)));
 	J(end)(&m);
 }
 
@@ -98,7 +101,7 @@ static void J(iterating)(struct bench_run *run)
 	J(t) m;
 
 	J(fill)(&m, n);
-	REPEAT(run) TIMED(run, BATCH(n) * n) for (size_t job = BATCH(n); job; job--) {
+	for_each_job(run, n) {
 		bench_use(&m);
 		if (J(total)(&m) != (u64)n * (n - 1) / 2)
 			bench_fail("a loop gave the wrong answer");

@@ -19,13 +19,15 @@ static void batched_hits(struct bench_run *run)
 	u64 sum = 0;
 
 	karena_words_fill(&m, n);
-	TIMED(run, 4 * BENCH_OPS) for (size_t i = 0; i < 4 * BENCH_OPS;) {
-		for (size_t j = 0; j < ARRAY_SIZE(keys); j++)
-			keys[j] = word_key(pick(i++, n));
-		MUST(karena_words_get_many(&m, keys, ARRAY_SIZE(keys), values) != ARRAY_SIZE(keys));
-		for (size_t j = 0; j < ARRAY_SIZE(keys); j++)
-			sum += *values[j];
-	}
+	TIMED(run, 4 * BENCH_OPS)
+		for (size_t i = 0; i < 4 * BENCH_OPS;) {
+			for (size_t j = 0; j < ARRAY_SIZE(keys); j++)
+				keys[j] = word_key(pick(i++, n));
+			MUST(karena_words_get_many(&m, keys, ARRAY_SIZE(keys),
+						   values) != ARRAY_SIZE(keys));
+			for (size_t j = 0; j < ARRAY_SIZE(keys); j++)
+				sum += *values[j];
+		}
 	bench_use(sum);
 	karena_words_release(&m);
 }
@@ -40,7 +42,7 @@ static void sorted_fill(struct sorted *m, size_t n)
 
 static void sorted_inserting(struct bench_run *run)
 {
-	REPEAT(run) TIMED(run, BATCH(run->n) * run->n) for (size_t job = BATCH(run->n); job; job--) {
+	for_each_job(run, run->n) {
 		ka_scoped(sorted) m = {};
 
 		sorted_fill(&m, run->n);
@@ -54,8 +56,9 @@ static void sorted_hitting(struct bench_run *run)
 	u64 sum = 0;
 
 	sorted_fill(&m, n);
-	TIMED(run, BENCH_OPS) for (size_t i = 0; i < BENCH_OPS; i++)
-		sum += *sorted_get(&m, word_key(pick(i, n)));
+	TIMED(run, BENCH_OPS)
+		for (size_t i = 0; i < BENCH_OPS; i++)
+			sum += *sorted_get(&m, word_key(pick(i, n)));
 	bench_use(sum);
 }
 
@@ -66,7 +69,7 @@ static void sorted_iterating(struct bench_run *run)
 	u64 sum = 0;
 
 	sorted_fill(&m, n);
-	REPEAT(run) TIMED(run, BATCH(n) * n) for (size_t job = BATCH(n); job; job--) {
+	for_each_job(run, n) {
 		ka_sorted_map_for_each(sorted, &m, entry)
 			sum += entry->value;
 		bench_use(sum);
@@ -92,7 +95,7 @@ static void pairs_fill(struct pairs *v, size_t n)
 
 static void pairs_inserting(struct bench_run *run)
 {
-	REPEAT(run) TIMED(run, BATCH(run->n) * run->n) for (size_t job = BATCH(run->n); job; job--) {
+	for_each_job(run, run->n) {
 		ka_scoped(pairs) v = {};
 
 		pairs_fill(&v, run->n);
@@ -106,14 +109,15 @@ static void pairs_hitting(struct bench_run *run)
 	u64 sum = 0;
 
 	pairs_fill(&v, n);
-	TIMED(run, BENCH_OPS) for (size_t i = 0; i < BENCH_OPS; i++)
-		sum += pairs_scan(&v, word_key(pick(i, n)))->value;
+	TIMED(run, BENCH_OPS)
+		for (size_t i = 0; i < BENCH_OPS; i++)
+			sum += pairs_scan(&v, word_key(pick(i, n)))->value;
 	bench_use(sum);
 }
 
 static void map_building(struct bench_run *run)
 {
-	REPEAT(run) TIMED(run, BATCH(run->n) * run->n) for (size_t job = BATCH(run->n); job; job--) {
+	for_each_job(run, run->n) {
 		struct karena_words m;
 
 		karena_words_fill(&m, run->n);
@@ -145,7 +149,8 @@ static const struct bench_entry rivals[] = {
 
 static const size_t *sizes(const char *work)
 {
-	static const size_t few[] = { 1, 2, 4, 8, 16, 32, 64, 128, 0 }, sorted[] = { 8, 64, 512, 0 };
+	static const size_t few[] = { 1, 2, 4, 8, 16, 32, 64, 128, 0 }, sorted[] = { 8, 64, 512,
+		0 };
 	static const size_t usual[] = { 1000, 100000, BENCH_MOST_ENTRIES, 0 };
 
 	if (strstr(work, "batched"))

@@ -78,7 +78,7 @@ static __always_inline bool text_equal(const struct text *a, const struct text *
 /* The number of the entry to touch at step @i: any of @n, at random. */
 static inline u64 pick(size_t i, size_t n)
 {
-	return (word_key(i) >> 32) * n >> 32;
+	return (u64)(u32)(noise[i % BENCH_OPS] + i * 0x9e3779b9) * n >> 32;
 }
 
 #define J(name)	__ka_expand(SIDE, _##name)

@@ -19,7 +19,7 @@ static void S(arena)(struct bench_run *run)
 	const size_t n = run->n;
 	void **blocks = (void **)scratch;
 
-	REPEAT(run) TIMED(run, BATCH(n) * n) for (size_t job = BATCH(n); job; job--) {
+	for_each_job(run, n) {
 		ka_arena_scope(&arena);
 
 		for (size_t i = 0; i < n; i++) {
@@ -46,14 +46,15 @@ static void S(push)(struct bench_run *run)
 }
 
 #define BUILD_AND_DROP(run, name, declare)					\
-	TIMED(run, BENCH_OPS) for (size_t job = 0; job < BENCH_OPS; job++) {	\
-		declare;							\
+	TIMED(run, BENCH_OPS)							\
+		for (size_t job = 0; job < BENCH_OPS; job++) {			\
+			declare;						\
 										\
-		for (size_t i = few(job); i; i--)				\
-			MUST(F(name, push)(&v, MAKE(i), GFP_KERNEL));		\
-		bench_use(F(name, data)(&v));					\
-		F(name, release)(&v);						\
-	}
+			for (size_t i = few(job); i; i--)			\
+				MUST(F(name, push)(&v, MAKE(i), GFP_KERNEL));	\
+			bench_use(F(name, data)(&v));				\
+			F(name, release)(&v);					\
+		}
 
 static void S(small_arrays)(struct bench_run *run)
 {
@@ -91,8 +92,9 @@ static void S(sparse_removing)(struct bench_run *run)
 		struct S(sparse) s = {};
 
 		S(sparse_fill)(&s, n);
-		TIMED(run, n) for (size_t i = 0; i < n; i++)
-			F(sparse, remove)(&s, shuffled[i]);
+		TIMED(run, n)
+			for (size_t i = 0; i < n; i++)
+				F(sparse, remove)(&s, shuffled[i]);
 		F(sparse, release)(&s);
 	}
 }
@@ -105,7 +107,7 @@ static void S(sparse_getting)(struct bench_run *run)
 
 	shuffle(n);
 	S(sparse_fill)(&s, n);
-	REPEAT(run) TIMED(run, BATCH(n) * n) for (size_t job = BATCH(n); job; job--) {
+	for_each_job(run, n) {
 		for (size_t i = 0; i < n; i++)
 			sum += F(sparse, get)(&s, shuffled[i])->words[0];
 		bench_use(sum);
@@ -123,7 +125,7 @@ static void S(sparse_iterating)(struct bench_run *run)
 	S(sparse_fill)(&s, n);
 	for (size_t i = 0; i < n / 4; i++)
 		F(sparse, remove)(&s, shuffled[i]);
-	REPEAT(run) TIMED(run, BATCH(n) * (n - n / 4)) for (size_t job = BATCH(n); job; job--) {
+	for_each_job(run, n - n / 4) {
 		WITH(ka_sparse_array_for_each, S(sparse), &s, it)
 			sum += it->words[0];
 		bench_use(sum);
@@ -141,7 +143,7 @@ static void S(chunked_pushing)(struct bench_run *run)
 {
 	const size_t n = run->n;
 
-	REPEAT(run) TIMED(run, BATCH(n) * n) for (size_t job = BATCH(n); job; job--) {
+	for_each_job(run, n) {
 		struct S(chunked) c = {};
 
 		S(chunked_fill)(&c, n);
@@ -158,7 +160,7 @@ static void S(chunked_getting)(struct bench_run *run)
 
 	shuffle(n);
 	S(chunked_fill)(&c, n);
-	REPEAT(run) TIMED(run, BATCH(n) * n) for (size_t job = BATCH(n); job; job--) {
+	for_each_job(run, n) {
 		for (size_t i = 0; i < n; i++)
 			sum += F(chunked, get)(&c, shuffled[i])->words[0];
 		bench_use(sum);
@@ -173,7 +175,7 @@ static void S(chunked_iterating)(struct bench_run *run)
 	u32 sum = 0;
 
 	S(chunked_fill)(&c, n);
-	REPEAT(run) TIMED(run, BATCH(n) * n) for (size_t job = BATCH(n); job; job--) {
+	for_each_job(run, n) {
 		WITH(ka_chunked_array_for_each, S(chunked), &c, it)
 			sum += it->words[0];
 		bench_use(sum);
@@ -188,8 +190,9 @@ static void S(sorting)(struct bench_run *run)
 
 	for (size_t i = 0; i < LONGEST; i++)
 		elems[i] = MAKE(noise[i]);
-	TIMED(run, LONGEST / n * n) for (size_t at = 0; at + n <= LONGEST; at += n)
-		F(order, sort)(F(view, of)(elems + at, n), NULL);
+	TIMED(run, LONGEST / n * n)
+		for (size_t at = 0; at + n <= LONGEST; at += n)
+			F(order, sort)(F(view, of)(elems + at, n), NULL);
 }
 
 #undef SIZE

@@ -7,7 +7,7 @@
 #include <karena/order.h>
 #include <karena/sparse_array.h>
 
-u32 noise[BENCH_OPS], shuffled[LONGEST];
+u32 shuffled[LONGEST];
 u64 scratch[LONGEST * 8];
 
 void shuffle(size_t n)
@@ -70,10 +70,6 @@ static void report_slack(void)
 
 void bench_sequences(void)
 {
-	u64 seed = 1;
-
-	for (size_t i = 0; i < BENCH_OPS; i++)
-		noise[i] = bench_random(&seed);
 	bench_tables("sequences", ours, sequence_peers, sizes);
 	if (bench_wanted("sequences"))
 		report_slack();

@@ -23,7 +23,6 @@ struct elem_64 { u32 words[16]; };
 	{ work, "16 B", { side, fn##_16 } },				\
 	{ work, "64 B", { side, fn##_64 } }
 
-extern u32 noise[BENCH_OPS];
 extern u32 shuffled[LONGEST];	/* 0 to n - 1, after shuffle(n) */
 extern u64 scratch[LONGEST * 8];
 extern const struct bench_entry sequence_peers[];

@@ -308,7 +308,7 @@ static __always_inline int __must_check
 ka_array_clone(struct ka_ref to, struct ka_ref from, struct ka_hooks hooks, gfp_t gfp)
 {
 	const size_t len = from.raw->len;
-	int err = to.raw->len ? -EBUSY : ka_array_reserve(to, len, gfp);
+	int err = ka_array_reserve(to, len, gfp);
 
 	if (err || !len)
 		return err;

@@ -169,7 +169,7 @@ static __always_inline int __must_check
 ka_chunked_clone(struct ka_chunked_ref to, struct ka_chunked_ref from, struct ka_hooks hooks,
 		 gfp_t gfp)
 {
-	int err = to.raw->len ? -EBUSY : __ka_chunked_grow(to, from.raw->len, gfp);
+	int err = __ka_chunked_grow(to, from.raw->len, gfp);
 
 	for (size_t i = 0; !err && i < from.raw->len; i++) {
 		err = ka_copy(hooks, ka_chunked_slot(to, i), ka_chunked_slot(from, i), gfp);

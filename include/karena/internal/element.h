@@ -19,15 +19,19 @@ struct ka_hooks {
 };
 
 /* Integers and pointers: the types whose bytes are their value. */
+#ifdef __CHECKER__
+#define __ka_is_word(type)	true	/* sparse cannot tell */
+#else
 #define __ka_is_word(type)						\
 	(__builtin_classify_type(*(type *)NULL) >= 1 &&			\
 	 __builtin_classify_type(*(type *)NULL) <= 5 && sizeof(type) <= 8)
+#endif
 
 /* Fail the build if a function that is used has @condition. It takes the optimiser to tell. */
 #ifdef __OPTIMIZE__
 #define __ka_lacks(hook)	(__builtin_constant_p(!(hook)) && !(hook))
 #define __ka_forbid(condition, id, message) do {			\
-	extern void id(void) __attribute__((__error__(message)));	\
+	__attribute__((__error__(message))) void id(void);		\
 									\
 	if (condition)							\
 		id();							\
@@ -136,24 +140,39 @@ static __ka_hot struct ka_hooks __##name##_comparing_hooks(void)				\
  */
 void ka_swap_bytes(void *a, void *b, size_t size);
 
-/* What every container does in the same way, given its @raw member and name_release(). */
-#define __KA_WHOLE(name, storage)					\
-__KA_INIT(storage, name)						\
-									\
-static __ka_inline void name##_swap(struct name *a, struct name *b)	\
-{									\
-	ka_swap_bytes(a, b, sizeof(*a));				\
-}									\
-									\
-static __ka_inline void name##_move(struct name *to, struct name *from)	\
-{									\
-	if (to == from)							\
-		return;							\
-	name##_release(to);						\
-	*to = *from;							\
-	memset(&from->raw, 0, sizeof(from->raw));			\
-}									\
-									\
+/* What every container does in the same way, given its @raw member and a few of its calls. */
+#define __KA_WHOLE(name, storage)								\
+__KA_INIT(storage, name)									\
+												\
+static __ka_inline void name##_swap(struct name *a, struct name *b)				\
+{												\
+	ka_swap_bytes(a, b, sizeof(*a));							\
+}												\
+												\
+static __ka_inline void name##_move(struct name *to, struct name *from)				\
+{												\
+	if (to == from)										\
+		return;										\
+	name##_release(to);									\
+	*to = *from;										\
+	memset(&from->raw, 0, sizeof(from->raw));						\
+}												\
+												\
+/* As a copy hook it must leave nothing behind, so a failure gives back what it took. */	\
+static __ka_inline int __must_check								\
+name##_clone(struct name *to, const struct name *from, gfp_t gfp)				\
+{												\
+	const bool had_memory = name##_allocated_size(to);					\
+	int err;										\
+												\
+	if (name##_len(to))									\
+		return -EBUSY;									\
+	err = __##name##_copy_all(to, from, gfp);						\
+	if (err && !had_memory)									\
+		name##_release(to);								\
+	return err;										\
+}												\
+												\
 struct name
 
 #endif

@@ -53,10 +53,11 @@ static __ka_inline void __##name##_destroy_elem(void *entry)					\
 static __ka_inline int __##name##_copy_elem(void *to, const void *from, gfp_t gfp)		\
 {												\
 	const __typeof__(__##name##_options) *o = &__##name##_options;				\
-	int err;										\
+	int err = 0;										\
 												\
 	__builtin_memcpy(to, from, sizeof(name##_elem_t));					\
-	err = o->copy_key ? o->copy_key(__builtin_memset(to, 0, sizeof(name##_key_t)), from, gfp) : 0; \
+	if (o->copy_key)									\
+		err = o->copy_key(__builtin_memset(to, 0, sizeof(name##_key_t)), from, gfp);	\
 	if (err || !o->copy_value)								\
 		return err;									\
 	err = o->copy_value(__builtin_memset(value_of((name##_elem_t *)to), 0,			\
@@ -80,9 +81,11 @@ static __ka_hot struct ka_hooks __##name##_hooks(void)						\
 												\
 static __ka_hot struct ka_hooks __##name##_copying_hooks(void)					\
 {												\
-	__ka_forbid(__ka_uncopyable(__##name##_options.destroy_key, __##name##_options.copy_key) || \
-		    __ka_uncopyable(__##name##_options.destroy_value, __##name##_options.copy_value), \
-		    name##_needs_copy, "copying " #name " needs a copy hook for each destroy hook"); \
+	const __typeof__(__##name##_options) *o = &__##name##_options;				\
+												\
+	__ka_forbid(__ka_uncopyable(o->destroy_key, o->copy_key) ||				\
+		    __ka_uncopyable(o->destroy_value, o->copy_value), name##_needs_copy,	\
+		    "copying " #name " needs a copy hook for each destroy hook");		\
 	return __##name##_hooks();								\
 }
 
@@ -227,8 +230,9 @@ name##_put(struct name *c, name##_key_t key, name##_value_t value, gfp_t gfp)			
 	return 0;										\
 }												\
 												\
-static __ka_inline int __must_check name##_add(struct name *c, name##_key_t key,		\
-					       name##_value_t value, name##_value_t **held, gfp_t gfp) \
+static __ka_inline int __must_check								\
+name##_add(struct name *c, name##_key_t key, name##_value_t value, name##_value_t **held,	\
+	   gfp_t gfp)										\
 {												\
 	name##_elem_t *entry;									\
 	const int fresh = __##name##_claim(c, &key, &entry, gfp);				\
@@ -255,7 +259,8 @@ static __ka_inline int __must_check name##_add(struct name *c, name##_key_t key,
 												\
 		if (__ka_err)									\
 			break;									\
-		__ka_err = ka_array_push_copy(__##array##_ref(__ka_to), __##array##_copying_hooks(), \
+		__ka_err = ka_array_push_copy(__##array##_ref(__ka_to),				\
+					      __##array##_copying_hooks(),			\
 					      __ka_part, __ka_gfp);				\
 	}											\
 	if (__ka_err)										\

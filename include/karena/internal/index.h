@@ -68,7 +68,8 @@ static __always_inline size_t ka_index_after(const struct ka_index *index, size_
 	return group + 1 == index->groups.len ? 0 : group + 1;
 }
 
-static __always_inline u32 *ka_index_slots(const struct ka_index *index, u64 *controls, size_t group)
+static __always_inline u32 *
+ka_index_slots(const struct ka_index *index, u64 *controls, size_t group)
 {
 	return (u32 *)(controls + index->groups.len) + group * KA_GROUP_SLOTS;
 }
@@ -104,7 +105,8 @@ static __always_inline size_t ka_first_slot(u64 match)
 	return (unsigned int)__builtin_ctzl(match) / KA_MATCH_STRIDE;
 }
 
-static __always_inline void ka_index_insert(struct ka_index *index, u64 *controls, u64 hash, u32 elem)
+static __always_inline void
+ka_index_insert(struct ka_index *index, u64 *controls, u64 hash, u32 elem)
 {
 	size_t at = ka_index_home(index, hash), slot;
 	u32 passed = 0;

@@ -48,21 +48,43 @@ static __always_inline bool ka_before(struct ka_order o, const void *elem, const
 	return bound == KA_UPPER_BOUND ? !ka_less(o, key, elem) : ka_less(o, elem, key);
 }
 
-/* The steps depend only on @len, so that no branch is mispredicted. */
+/*
+ * The last of @len elements that is before the bound, or else the first. The steps
+ * depend only on @len, so that no branch is mispredicted, and all but one halve.
+ */
+static __always_inline char *ka_last_before(struct ka_order o, const void *data, size_t len,
+					    const void *key, enum ka_bound bound)
+{
+	const size_t window = (size_t)1 << (8 * sizeof(long) - 1 - __builtin_clzl(len));
+	char *low = (char *)data, *next = ka_nth(o, data, len - window);
+
+	low = ka_before(o, next, key, bound) ? next : low;
+	for (size_t step = window / 2 * o.size; step >= o.size; step /= 2)
+		low = ka_before(o, low + step, key, bound) ? low + step : low;
+	return low;
+}
+
 static __always_inline size_t ka_bound(struct ka_order o, const void *data, size_t len,
 				       const void *key, enum ka_bound bound)
 {
-	size_t low = 0;
+	const char *last;
 
 	if (!len)
 		return 0;
-	while (len > 1) {
-		const size_t half = len / 2, middle = low + half;
+	last = ka_last_before(o, data, len, key, bound);
+	return (size_t)(last - (const char *)data) / o.size + ka_before(o, last, key, bound);
+}
 
-		low = ka_before(o, ka_nth(o, data, middle), key, bound) ? middle : low;
-		len -= half;
-	}
-	return low + ka_before(o, ka_nth(o, data, low), key, bound);
+/* The last element that equals @key, which takes fewer steps to find than the first. */
+static __always_inline void *ka_search_last(struct ka_order o, const void *data, size_t len,
+					    const void *key)
+{
+	char *last;
+
+	if (!len)
+		return NULL;
+	last = ka_last_before(o, data, len, key, KA_UPPER_BOUND);
+	return ka_likely(!ka_less(o, last, key) && !ka_less(o, key, last)) ? last : NULL;
 }
 
 static __always_inline void *ka_search(struct ka_order o, const void *data, size_t len,

@@ -180,7 +180,7 @@ static __always_inline struct ka_run ka_split(struct ka_order o, const char *dat
 	struct ka_run left = *run, right = *run;
 
 	ka_exchange(o, run->start, ka_pick_pivot(o, run->start, len));
-	/* Nothing here is less than what precedes the run. If the pivot equals that, skip its like. */
+	/* Nothing here is less than what precedes the run. If the pivot is equal, skip its like. */
 	if (run->start != data && !ka_less(o, run->start - o.size, run->start)) {
 		right.start = ka_partition(o, run->start, run->end, KA_UPPER_BOUND) + o.size;
 		left.end = left.start;

@@ -135,7 +135,8 @@ static __always_inline void ka_sparse_free(struct ka_sparse_ref ref)
 
 /* The copy has the same indices, and the same holes. */
 static __always_inline int __must_check
-ka_sparse_clone(struct ka_sparse_ref to, struct ka_sparse_ref from, struct ka_hooks hooks, gfp_t gfp)
+ka_sparse_clone(struct ka_sparse_ref to, struct ka_sparse_ref from, struct ka_hooks hooks,
+		gfp_t gfp)
 {
 	struct ka_bit_cursor at = {};
 	int err = __ka_sparse_mirror(to, from, gfp);

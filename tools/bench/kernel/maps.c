@@ -44,7 +44,8 @@ static __always_inline bool tree_less(struct rb_node *a, const struct rb_node *b
 
 static __always_inline int tree_compare(const void *key, const struct rb_node *node)
 {
-	return *(const u64 *)key < entry_of(node)->key ? -1 : *(const u64 *)key > entry_of(node)->key;
+	return *(const u64 *)key < entry_of(node)->key ? -1 :
+	       *(const u64 *)key > entry_of(node)->key;
 }
 
 static void tree_fill(struct rb_root *tree, size_t n)
@@ -73,11 +74,12 @@ static void tree_hitting(struct bench_run *run)
 	u64 sum = 0;
 
 	tree_fill(&tree, n);
-	TIMED(run, BENCH_OPS) for (size_t i = 0; i < BENCH_OPS; i++) {
-		const u64 key = word_key(pick(i, n));
+	TIMED(run, BENCH_OPS)
+		for (size_t i = 0; i < BENCH_OPS; i++) {
+			const u64 key = word_key(pick(i, n));
 
-		sum += entry_of(rb_find(&key, &tree, tree_compare))->value;
-	}
+			sum += entry_of(rb_find(&key, &tree, tree_compare))->value;
+		}
 	bench_use(sum);
 	tree_free(&tree);
 }
@@ -89,7 +91,7 @@ static void tree_iterating(struct bench_run *run)
 	u64 sum = 0;
 
 	tree_fill(&tree, n);
-	REPEAT(run) TIMED(run, BATCH(n) * n) for (size_t job = BATCH(n); job; job--) {
+	for_each_job(run, n) {
 		for (struct rb_node *at = rb_first(&tree); at; at = rb_next(at))
 			sum += entry_of(at)->value;
 		bench_use(sum);

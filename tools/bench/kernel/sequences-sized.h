@@ -6,7 +6,7 @@ static void S(blocks)(struct bench_run *run)
 	const size_t n = run->n;
 	void **blocks = (void **)scratch;
 
-	REPEAT(run) TIMED(run, BATCH(n) * n) for (size_t job = BATCH(n); job; job--) {
+	for_each_job(run, n) {
 		for (size_t i = 0; i < n; i++) {
 			blocks[i] = kmalloc(SIZE, GFP_KERNEL);
 			MUST(!blocks[i]);
@@ -37,16 +37,18 @@ static __always_inline void S(build_and_drop)(size_t n)
 
 static void S(push)(struct bench_run *run)
 {
-	TIMED(run, 0) for (size_t job = 0; run->ops < 2 * BENCH_OPS; job++) {
-		S(build_and_drop)(length_of(run->n, job));
-		run->ops += length_of(run->n, job);
-	}
+	TIMED(run, 0)
+		for (size_t job = 0; run->ops < 2 * BENCH_OPS; job++) {
+			S(build_and_drop)(length_of(run->n, job));
+			run->ops += length_of(run->n, job);
+		}
 }
 
 static void S(small_arrays)(struct bench_run *run)
 {
-	TIMED(run, BENCH_OPS) for (size_t job = 0; job < BENCH_OPS; job++)
-		S(build_and_drop)(few(job));
+	TIMED(run, BENCH_OPS)
+		for (size_t job = 0; job < BENCH_OPS; job++)
+			S(build_and_drop)(few(job));
 }
 
 /* An xarray holds a small value itself, and anything larger by pointer. */
@@ -111,7 +113,7 @@ static void S(xa_getting)(struct bench_run *run)
 
 	shuffle(n);
 	S(xa_fill)(&xa, n);
-	REPEAT(run) TIMED(run, BATCH(n) * n) for (size_t job = BATCH(n); job; job--) {
+	for_each_job(run, n) {
 		for (size_t i = 0; i < n; i++)
 			sum += S(xa_key)(xa_load(&xa, shuffled[i]));
 		bench_use(sum);
@@ -128,7 +130,7 @@ static void S(xa_iterating)(struct bench_run *run)
 	shuffle(n);
 	S(xa_fill)(&xa, n);
 	S(xa_drop)(&xa, 0, n / 4);
-	REPEAT(run) TIMED(run, BATCH(n) * (n - n / 4)) for (size_t job = BATCH(n); job; job--) {
+	for_each_job(run, n - n / 4) {
 		XA_STATE(xas, &xa, 0);
 		void *entry;
 
@@ -159,7 +161,7 @@ static void S(radix_pushing)(struct bench_run *run)
 	const size_t n = run->n;
 	S(radix) radix;
 
-	REPEAT(run) TIMED(run, BATCH(n) * n) for (size_t job = BATCH(n); job; job--) {
+	for_each_job(run, n) {
 		S(radix_fill)(&radix, n);
 		genradix_free(&radix);
 	}
@@ -173,7 +175,7 @@ static void S(radix_getting)(struct bench_run *run)
 
 	shuffle(n);
 	S(radix_fill)(&radix, n);
-	REPEAT(run) TIMED(run, BATCH(n) * n) for (size_t job = BATCH(n); job; job--) {
+	for_each_job(run, n) {
 		for (size_t i = 0; i < n; i++)
 			sum += genradix_ptr(&radix, shuffled[i])->words[0];
 		bench_use(sum);
@@ -190,7 +192,7 @@ static void S(radix_iterating)(struct bench_run *run)
 	ELEM *elem;
 
 	S(radix_fill)(&radix, n);
-	REPEAT(run) TIMED(run, BATCH(n) * n) for (size_t job = BATCH(n); job; job--) {
+	for_each_job(run, n) {
 		genradix_for_each(&radix, at, elem) {
 			if (at.pos == n)
 				break;
@@ -213,8 +215,9 @@ static void S(sorting)(struct bench_run *run)
 
 	for (size_t i = 0; i < LONGEST; i++)
 		elems[i] = MAKE(noise[i]);
-	TIMED(run, LONGEST / n * n) for (size_t at = 0; at + n <= LONGEST; at += n)
-		sort(elems + at, n, SIZE, S(compare), NULL);
+	TIMED(run, LONGEST / n * n)
+		for (size_t at = 0; at + n <= LONGEST; at += n)
+			sort(elems + at, n, SIZE, S(compare), NULL);
 }
 
 #undef SIZE

@@ -19,7 +19,7 @@ template <class E> static void blocks(bench_run *run)
 	const size_t n = run->n;
 	void **blocks = (void **)scratch;
 
-	REPEAT(run) TIMED(run, BATCH(n) * n) for (size_t job = BATCH(n); job; job--) {
+	for_each_job(run, n) {
 		for (size_t i = 0; i < n; i++)
 			blocks[i] = malloc(sizeof(E));
 		for (size_t i = 0; i < n; i++)
@@ -57,7 +57,7 @@ template <class E> static void deque_pushing(bench_run *run)
 {
 	const size_t n = run->n;
 
-	REPEAT(run) TIMED(run, BATCH(n) * n) for (size_t job = BATCH(n); job; job--) {
+	for_each_job(run, n) {
 		std::deque<E> d;
 
 		fill(d, n);
@@ -72,7 +72,7 @@ template <class E> static void deque_getting(bench_run *run)
 
 	shuffle(n);
 	fill(d, n);
-	REPEAT(run) TIMED(run, BATCH(n) * n) for (size_t job = BATCH(n); job; job--) {
+	for_each_job(run, n) {
 		for (size_t i = 0; i < n; i++)
 			sum += d[shuffled[i]].words[0];
 		bench_use(sum);
@@ -86,7 +86,7 @@ template <class E> static void deque_iterating(bench_run *run)
 	u32 sum = 0;
 
 	fill(d, n);
-	REPEAT(run) TIMED(run, BATCH(n) * n) for (size_t job = BATCH(n); job; job--) {
+	for_each_job(run, n) {
 		for (const E &elem : d)
 			sum += elem.words[0];
 		bench_use(sum);
