@@ -184,9 +184,9 @@ static void rounds_that_differ_do_not_pile_up(struct kunit *test)
 
 static void the_buffer_comes_first_and_the_cap_holds(struct kunit *test)
 {
+	ka_scoped(ka_arena) arena = {};
 	u64 buffer[32];
 	const struct ka_arena_opts opts = { buffer, sizeof(buffer), 10000 };
-	ka_scoped(ka_arena) arena = {};
 	size_t n = 0;
 
 	ka_arena_init_with(&arena, test_heap, &opts);

@@ -85,8 +85,8 @@ static void its_own_elements_can_be_added_when_full(struct kunit *test)
 {
 	for (size_t n = 1; n <= 4; n++) {
 		for (size_t i = 0; i < (5 - n) * 5; i++) {
-			const size_t from = i / 5, at = i % 5;
 			ka_scoped(ints) v = {};
+			const size_t from = i / 5, at = i % 5;
 
 			count_up(test, &v, 4);
 			KUNIT_ASSERT_EQ(test, ints_shrink(&v, GFP_KERNEL) + ints_slack(&v), 0);
@@ -119,8 +119,8 @@ static void an_inline_array_can_spill_with_its_own_elements(struct kunit *test)
 
 static void sizes_past_the_limit_are_refused(struct kunit *test)
 {
-	static const size_t huge[] = { KA_MAX_LEN + 1, SIZE_MAX / 4 + 2, SIZE_MAX };
 	ka_scoped(ints) v = {};
+	static const size_t huge[] = { KA_MAX_LEN + 1, SIZE_MAX / 4 + 2, SIZE_MAX };
 	struct slots s = {};
 
 	count_up(test, &v, 2);
@@ -155,8 +155,8 @@ static void an_index_out_of_range_is_reported(struct kunit *test)
 static void loops_that_remove_visit_each_element_once(struct kunit *test)
 {
 	for (int how = 0; how < 4; how++) {
-		int (*remove)(struct ints *v, size_t at) = how % 2 ? ints_swap_remove : ints_remove;
 		ka_scoped(ints) v = {};
+		int (*remove)(struct ints *v, size_t at) = how % 2 ? ints_swap_remove : ints_remove;
 		u32 seen = 0, visits = 0;
 
 		count_up(test, &v, 20);

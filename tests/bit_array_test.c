@@ -88,8 +88,8 @@ static int change(struct trial *trial, struct pair *p, struct pair *other)
 
 static void bits_trial(struct trial *trial)
 {
-	struct pair *pairs = aligned_scrap(trial->test, 2 * sizeof(*pairs));
 	ka_scoped(bits) copy = {};
+	struct pair *pairs = aligned_scrap(trial->test, 2 * sizeof(*pairs));
 
 	for (int step = 0; step < STEPS; step++) {
 		KUNIT_ASSERT_EQ(trial->test, change(trial, &pairs[step % 2], &pairs[!(step % 2)]),

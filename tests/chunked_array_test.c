@@ -46,8 +46,8 @@ static void model_push(struct model *model, u32 value)
 
 static int change(struct trial *trial, struct owners *c, struct model *model)
 {
-	const u32 op = random_below(&trial->seed, 40), n = random_below(&trial->seed, MOST);
 	ka_scoped(owners) copy = {};
+	const u32 op = random_below(&trial->seed, 40), n = random_below(&trial->seed, MOST);
 	struct owner elem;
 	int err = 0;
 
@@ -80,8 +80,8 @@ static int change(struct trial *trial, struct owners *c, struct model *model)
 
 static void chunked_trial(struct trial *trial)
 {
-	struct model *model = aligned_scrap(trial->test, sizeof(*model));
 	ka_scoped(owners) c = {};
+	struct model *model = aligned_scrap(trial->test, sizeof(*model));
 
 	for (int step = 0; step < STEPS; step++) {
 		KUNIT_ASSERT_EQ(trial->test, change(trial, &c, model), 0);
@@ -96,8 +96,8 @@ static void random_use_matches_a_model(struct kunit *test)
 
 static void it_holds_millions_and_gives_chunks_back(struct kunit *test)
 {
-	const u32 n = 2000001;
 	ka_scoped(numbers) c = {};
+	const u32 n = 2000001;
 	u64 sum = 0;
 	u32 out;
 

@@ -27,7 +27,7 @@ static void T(check)(struct trial *trial, const struct TYPE *m, struct model *mo
 
 #define TRY(call)	ATTEMPT(trial, call, T(check)(trial, m, model))
 
-static int T(find_or_add_status)(struct TYPE *m, struct owner key, T(elem_t) **entry, bool *added)
+static int T(find_or_add_status)(struct TYPE *m, struct owner key, entry_t **entry, bool *added)
 {
 	*entry = T(find_or_add)(m, key, added, GFP_KERNEL);
 	return *entry ? 0 : FIXED ? -ENOSPC : -ENOMEM;
@@ -40,7 +40,7 @@ static void T(add_one)(struct trial *trial, struct TYPE *m, struct model *model,
 	bool key_taken = !full, value_taken = !full, added = false;
 	const u32 was = had ? model->value[k] : 0;
 	int got, want = full ? -ENOSPC : 0;
-	T(elem_t) *entry = NULL;
+	entry_t *entry = NULL;
 
 	switch (random_below(&trial->seed, 4)) {
 	case 0:
@@ -81,7 +81,7 @@ static void T(remove_one)(struct trial *trial, struct TYPE *m, struct model *mod
 {
 	const struct owner key = { &k }, *value = T(get)(m, key);
 	const bool had = model->live[k];
-	T(elem_t) out;
+	entry_t out;
 
 	KUNIT_ASSERT_EQ(trial->test, T(contains)(m, key), had);
 	KUNIT_ASSERT_TRUE(trial->test, had ? value_of(value) == model->value[k] : !value);
@@ -97,7 +97,7 @@ static void T(remove_one)(struct trial *trial, struct TYPE *m, struct model *mod
 	model_remove(model, k);
 }
 
-static bool T(key_is_multiple)(const T(elem_t) *entry, void *of)
+static bool T(key_is_multiple)(const entry_t *entry, void *of)
 {
 	return owner_is_multiple(&entry->key, of);
 }

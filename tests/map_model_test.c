@@ -6,6 +6,7 @@
 #include <karena/sorted_map.h>
 
 #define KEYS	120
+#define entry_t	T(elem_t)
 #define WITH(macro, ...)	macro(__VA_ARGS__)
 
 struct model {

@@ -216,9 +216,9 @@ static void each_copy_of_an_owned_string_is_freed_once(struct kunit *test)
 
 static void every_byte_and_the_length_reach_the_hash(struct kunit *test)
 {
-	static const u64 key[2] = { 0x243f6a8885a308d3, 0x13198a2e03707344 };
 	ka_scoped(ranges) s = {};
 	ka_scoped(ages) hashes = {};
+	static const u64 key[2] = { 0x243f6a8885a308d3, 0x13198a2e03707344 };
 
 	KUNIT_ASSERT_EQ(test, ranges_add(&s, (struct ka_bytes){}, GFP_KERNEL), 0);
 	KUNIT_EXPECT_TRUE(test, ranges_contains(&s, (struct ka_bytes){ "", 0 }));
@@ -256,9 +256,9 @@ static void a_changed_key_is_reported(struct kunit *test)
 
 static void batches_agree_with_single_look_ups(struct kunit *test)
 {
+	ka_scoped(ages) m = {};
 	u32 **out = aligned_scrap(test, 101 * sizeof(*out));
 	u64 *keys = aligned_scrap(test, 100 * sizeof(*keys));
-	ka_scoped(ages) m = {};
 
 	put_many(test, &m, 0, 500, 2);
 	for (size_t n = 0; n < 100; n++) {
@@ -305,7 +305,8 @@ static void compacting_and_sorting_keep_every_key_in_reach(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, ka_map_keys(ages, &m, wide, &keys, GFP_KERNEL), 0);
 	for (size_t i = 0; i < 99; i++)
 		KUNIT_ASSERT_TRUE(test, *numbers_at(&values, i) == 197 - 2 * i &&
-				  *wide_at(&keys, i) == 3 + 6 * i && ages_find(&m, 3 + 6 * i) == (int)i);
+				  *wide_at(&keys, i) == 3 + 6 * i &&
+				  ages_find(&m, 3 + 6 * i) == (int)i);
 }
 
 static bool later(const u16 *a, const u16 *b, void *ctx)
@@ -378,8 +379,8 @@ KA_DEFINE_SORTED_MAP_IN(glossary, const char *, int, KA_FIXED(4), KA_STRING_KEYS
 
 static void a_sorted_map_is_built_in_bulk_and_has_ranges(struct kunit *test)
 {
-	struct ranked_entry *entries = aligned_scrap(test, 300 * sizeof(*entries));
 	ka_scoped(ranked) m = {};
+	struct ranked_entry *entries = aligned_scrap(test, 300 * sizeof(*entries));
 	int next = -10;
 
 	for (int i = 0; i < 300; i++)

@@ -43,10 +43,10 @@ KA_DEFINE_ORDER(by_key, records, record_less);
 
 static void views_cover_what_they_should(struct kunit *test)
 {
+	ka_scoped(key_array) v = {};
 	u32 numbers[] = { 1, 2, 3, 4, 5 }, sum = 0;
 	struct keys all = ka_view_of_c_array(keys, numbers), part = keys_slice(all, 1, 3);
 	struct trio three = { { 7, 8, 9 } };
-	ka_scoped(key_array) v = {};
 	const u32 *elem = numbers;
 
 	keys_reverse(part);

@@ -112,8 +112,8 @@ static void reshape(struct trial *trial, struct owners *s, struct model *model, 
 
 static void sparse_trial(struct trial *trial)
 {
-	struct model *model = aligned_scrap(trial->test, sizeof(*model));
 	ka_scoped(owners) s = {};
+	struct model *model = aligned_scrap(trial->test, sizeof(*model));
 
 	for (int step = 0; step < STEPS; step++) {
 		const u32 op = random_below(&trial->seed, 20),

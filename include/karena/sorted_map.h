@@ -12,9 +12,9 @@
 #include <karena/internal/entry.h>
 #include <karena/internal/sort.h>
 
-#define __ka_is_signed(type)									\
-	_Generic(*(type *)NULL, signed char : 1, short : 1, int : 1, long : 1, long long : 1,	\
-		 char : (char)-1 < 1, default : 0)
+/* Any type may be asked about, so only an integer is ever cast to. */
+#define __ka_is_signed(type)						\
+	((__typeof__(__builtin_choose_expr(__ka_is_integer(type), *(type *)NULL, 0U)))-1 < 1)
 
 static __always_inline bool ka_word_less(const void *a, const void *b, size_t size, bool is_signed)
 {
@@ -105,7 +105,7 @@ struct name##_range {										\
 												\
 static __ka_inline bool __##name##_less_elems(const void *a, const void *b, void *ctx)		\
 {												\
-	__ka_forbid(!__ka_is_word(name##_key_t) && __ka_lacks(__##name##_options.less),		\
+	__ka_forbid(__ka_lacks(__##name##_options.less) && !__ka_is_word(name##_key_t),		\
 		    name##_needs_less, "keys of " #name " need a .less hook");			\
 	(void)ctx;										\
 	if (__##name##_options.less)								\

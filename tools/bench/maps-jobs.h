@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The six jobs, for the side whose adapter is named by SIDE: a type J(t), and
+ * The six jobs, for the side whose adapter is named by SIDE: a type map_t, and
  * J(begin), J(store), J(fetch), J(drop), J(total) and J(end).
  */
 
-static void J(add_all)(J(t) *m, size_t n)
+static void J(add_all)(map_t *m, size_t n)
 {
 	J(begin)(m);
 	for (size_t i = 0; i < n; i++)
 		MUST(J(store)(m, KEY(i), VALUE(i)));
 }
 
-static void J(fill)(J(t) *m, size_t n)
+static void J(fill)(map_t *m, size_t n)
 {
 	J(add_all)(m, n);
 	SETTLE(m);
@@ -20,7 +20,7 @@ static void J(fill)(J(t) *m, size_t n)
 static void J(inserting)(struct bench_run *run)
 {
 	REPEAT(run) {
-		J(t) m;
+		map_t m;
 
 		TIMED(run, run->n)
 			J(add_all)(&m, run->n);
@@ -33,7 +33,7 @@ static __always_inline void J(looking)(struct bench_run *run, size_t offset)
 	const size_t n = run->n;
 	size_t found = 0;
 	u64 sum = 0;
-	J(t) m;
+	map_t m;
 
 	J(fill)(&m, n);
 	TIMED(run, 4 * BENCH_OPS)
@@ -68,7 +68,7 @@ static void J(erasing)(struct bench_run *run)
 
 	REPEAT(run) {
 		size_t dropped = 0;
-		J(t) m;
+		map_t m;
 
 		J(fill)(&m, n);
 		TIMED(run, n)
@@ -86,7 +86,7 @@ static void J(erasing)(struct bench_run *run)
 static void J(churning)(struct bench_run *run)
 {
 	const size_t n = run->n, ops = n > BENCH_OPS ? n : BENCH_OPS;
-	J(t) m;
+	map_t m;
 
 	J(fill)(&m, n);
 	TIMED(run, ops)
@@ -98,12 +98,14 @@ static void J(churning)(struct bench_run *run)
 static void J(iterating)(struct bench_run *run)
 {
 	const size_t n = run->n;
-	J(t) m;
+	map_t m;
 
 	J(fill)(&m, n);
 	for_each_job(run, n) {
+		const u64 total = J(total)(&m);
+
 		bench_use(&m);
-		if (J(total)(&m) != (u64)n * (n - 1) / 2)
+		if (total != (u64)n * (n - 1) / 2)
 			bench_fail("a loop gave the wrong answer");
 	}
 	J(end)(&m);

@@ -2,29 +2,29 @@
 /* karena's map, as the jobs want it. */
 
 WITH(KA_DEFINE_MAP, SIDE, KEY_T, VALUE_T, .hash = K(feed), .equal = K(equal));
-typedef struct SIDE J(t);
+typedef struct SIDE map_t;
 
-static __always_inline void J(begin)(J(t) *m)
+static __always_inline void J(begin)(map_t *m)
 {
-	*m = (J(t)){};
+	*m = (map_t){};
 }
 
-static __always_inline int J(store)(J(t) *m, KEY_T key, VALUE_T value)
+static __always_inline int J(store)(map_t *m, KEY_T key, VALUE_T value)
 {
 	return J(put)(m, key, value, GFP_KERNEL);
 }
 
-static __always_inline VALUE_T *J(fetch)(J(t) *m, KEY_T key)
+static __always_inline VALUE_T *J(fetch)(map_t *m, KEY_T key)
 {
 	return J(get)(m, key);
 }
 
-static __always_inline bool J(drop)(J(t) *m, KEY_T key)
+static __always_inline bool J(drop)(map_t *m, KEY_T key)
 {
 	return J(remove)(m, key);
 }
 
-static __always_inline u64 J(total)(J(t) *m)
+static __always_inline u64 J(total)(map_t *m)
 {
 	u64 sum = 0;
 
@@ -33,7 +33,7 @@ static __always_inline u64 J(total)(J(t) *m)
 	return sum;
 }
 
-static __always_inline void J(end)(J(t) *m)
+static __always_inline void J(end)(map_t *m)
 {
 	J(release)(m);
 }

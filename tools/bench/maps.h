@@ -83,6 +83,7 @@ static inline u64 pick(size_t i, size_t n)
 
 #define J(name)	__ka_expand(SIDE, _##name)
 #define K(name)	__ka_expand(KIND, _##name)
+#define map_t	J(t)
 
 /* A guest is slow, and its kmalloc'ed entries take room. */
 #ifdef __KERNEL__

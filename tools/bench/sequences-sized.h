@@ -66,7 +66,7 @@ static void S(inline_arrays)(struct bench_run *run)
 	BUILD_AND_DROP(run, few, ka_array_on_stack(S(few), v));
 }
 
-static void S(sparse_fill)(struct S(sparse) *s, size_t n)
+static void S(sparse_fill)(sparse_t *s, size_t n)
 {
 	for (size_t i = 0; i < n; i++)
 		MUST(F(sparse, add)(s, MAKE(i), GFP_KERNEL) < 0);
@@ -75,7 +75,7 @@ static void S(sparse_fill)(struct S(sparse) *s, size_t n)
 static void S(sparse_adding)(struct bench_run *run)
 {
 	REPEAT(run) {
-		struct S(sparse) s = {};
+		sparse_t s = {};
 
 		TIMED(run, run->n)
 			S(sparse_fill)(&s, run->n);
@@ -89,7 +89,7 @@ static void S(sparse_removing)(struct bench_run *run)
 
 	shuffle(n);
 	REPEAT(run) {
-		struct S(sparse) s = {};
+		sparse_t s = {};
 
 		S(sparse_fill)(&s, n);
 		TIMED(run, n)
@@ -102,7 +102,7 @@ static void S(sparse_removing)(struct bench_run *run)
 static void S(sparse_getting)(struct bench_run *run)
 {
 	const size_t n = run->n;
-	struct S(sparse) s = {};
+	sparse_t s = {};
 	u32 sum = 0;
 
 	shuffle(n);
@@ -118,7 +118,7 @@ static void S(sparse_getting)(struct bench_run *run)
 static void S(sparse_iterating)(struct bench_run *run)
 {
 	const size_t n = run->n;
-	struct S(sparse) s = {};
+	sparse_t s = {};
 	u32 sum = 0;
 
 	shuffle(n);
@@ -133,7 +133,7 @@ static void S(sparse_iterating)(struct bench_run *run)
 	F(sparse, release)(&s);
 }
 
-static __always_inline void S(chunked_fill)(struct S(chunked) *c, size_t n)
+static __always_inline void S(chunked_fill)(chunked_t *c, size_t n)
 {
 	for (size_t i = 0; i < n; i++)
 		MUST(F(chunked, push)(c, MAKE(i), GFP_KERNEL));
@@ -144,7 +144,7 @@ static void S(chunked_pushing)(struct bench_run *run)
 	const size_t n = run->n;
 
 	for_each_job(run, n) {
-		struct S(chunked) c = {};
+		chunked_t c = {};
 
 		S(chunked_fill)(&c, n);
 		bench_use(F(chunked, last)(&c));
@@ -155,7 +155,7 @@ static void S(chunked_pushing)(struct bench_run *run)
 static void S(chunked_getting)(struct bench_run *run)
 {
 	const size_t n = run->n;
-	struct S(chunked) c = {};
+	chunked_t c = {};
 	u32 sum = 0;
 
 	shuffle(n);
@@ -171,7 +171,7 @@ static void S(chunked_getting)(struct bench_run *run)
 static void S(chunked_iterating)(struct bench_run *run)
 {
 	const size_t n = run->n;
-	struct S(chunked) c = {};
+	chunked_t c = {};
 	u32 sum = 0;
 
 	S(chunked_fill)(&c, n);

@@ -20,6 +20,8 @@ void shuffle(size_t n)
 	}
 }
 
+#define sparse_t		struct S(sparse)
+#define chunked_t		struct S(chunked)
 #define F(name, call)		__ka_expand(S(name), _##call)
 
 #define SIZE 4

@@ -70,8 +70,8 @@ static int find_leaders(const struct counts *counts, struct leaders *leaders)
 /* Control characters are spelt out, so that a word cannot steer the terminal. */
 static int show(const struct counts_entry *entry)
 {
-	const u8 *word = entry->key.data;
 	ka_scoped(text) shown = {};
+	const u8 *word = entry->key.data;
 	int err = 0;
 
 	for (size_t i = 0; !err && i < entry->key.len; i++) {
@@ -97,9 +97,9 @@ static bool starts_with(const char *text, size_t size, const char *mark)
 
 int count_words(struct ka_heap *heap, const char *text, size_t size)
 {
-	size_t at = starts_with(text, size, "\xef\xbb\xbf") ? 3 : 0, words = 0;
 	ka_scoped(ka_arena) arena = {};
 	ka_scoped(counts) counts = {};
+	size_t at = starts_with(text, size, "\xef\xbb\xbf") ? 3 : 0, words = 0;
 	struct leaders leaders = {};
 	int err = 0;
 

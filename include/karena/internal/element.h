@@ -20,11 +20,13 @@ struct ka_hooks {
 
 /* Integers and pointers: the types whose bytes are their value. */
 #ifdef __CHECKER__
-#define __ka_is_word(type)	true	/* sparse cannot tell */
+#define __ka_is_integer(type)	false	/* sparse cannot tell */
+#define __ka_is_word(type)	true
 #else
+#define __ka_class(type)	__builtin_classify_type(*(type *)NULL)
+#define __ka_is_integer(type)	(__ka_class(type) >= 1 && __ka_class(type) <= 4)
 #define __ka_is_word(type)						\
-	(__builtin_classify_type(*(type *)NULL) >= 1 &&			\
-	 __builtin_classify_type(*(type *)NULL) <= 5 && sizeof(type) <= 8)
+	(sizeof(type) <= 8 && (__ka_is_integer(type) || __ka_class(type) == 5))
 #endif
 
 /* Fail the build if a function that is used has @condition. It takes the optimiser to tell. */

@@ -15,7 +15,7 @@
 
 /* The options, and __name_hooks() for whole entries. @value_of finds an entry's value. */
 #define __KA_ENTRY(name, value_of, ...)								\
-static_assert(__ka_is_word(name##_key_t) || sizeof(#__VA_ARGS__) > 1,				\
+static_assert(sizeof(#__VA_ARGS__) > 1 || __ka_is_word(name##_key_t),				\
 	      "keys of " #name " are not integers or pointers, so it needs .hash and .equal "	\
 	      "hooks, or .less if it is sorted");						\
 												\

@@ -49,8 +49,9 @@ __KA_LAYOUT(__##name##_layout, storage, struct ka_group, KA_GROUPS_FOR(__ka_coun
 												\
 static __ka_inline void __##name##_feed(struct ka_hasher *h, const void *key)			\
 {												\
-	__ka_forbid(!__ka_is_word(name##_key_t) && (__ka_lacks(__##name##_options.hash) ||	\
-						    __ka_lacks(__##name##_options.equal)),	\
+	__ka_forbid((__ka_lacks(__##name##_options.hash) ||					\
+		     __ka_lacks(__##name##_options.equal)) &&					\
+		    !__ka_is_word(name##_key_t),						\
 		    name##_needs_hash, "keys of " #name " need .hash and .equal hooks");	\
 	if (__##name##_options.hash)								\
 		__##name##_options.hash(h, key);						\

@@ -7,7 +7,9 @@ struct J(node) {
 	VALUE_T value;
 };
 
-typedef struct rhashtable J(t);
+#define node_t	struct J(node)
+
+typedef struct rhashtable map_t;
 
 static __always_inline u32 J(hash)(const void *key, u32 len, u32 seed)
 {
@@ -16,7 +18,7 @@ static __always_inline u32 J(hash)(const void *key, u32 len, u32 seed)
 
 static __always_inline int J(differs)(struct rhashtable_compare_arg *arg, const void *node)
 {
-	return !K(equal)(arg->key, &((const struct J(node) *)node)->key);
+	return !K(equal)(arg->key, &((const node_t *)node)->key);
 }
 
 static const struct rhashtable_params J(params) = {
@@ -27,14 +29,14 @@ static const struct rhashtable_params J(params) = {
 	.obj_cmpfn = J(differs),
 };
 
-static __always_inline void J(begin)(J(t) *m)
+static __always_inline void J(begin)(map_t *m)
 {
 	MUST(rhashtable_init(m, &J(params)));
 }
 
-static __always_inline int J(store)(J(t) *m, KEY_T key, VALUE_T value)
+static __always_inline int J(store)(map_t *m, KEY_T key, VALUE_T value)
 {
-	struct J(node) *node = kmalloc(sizeof(*node), GFP_KERNEL);
+	node_t *node = kmalloc(sizeof(*node), GFP_KERNEL);
 	int err;
 
 	if (!node)
@@ -48,16 +50,16 @@ static __always_inline int J(store)(J(t) *m, KEY_T key, VALUE_T value)
 	return err;
 }
 
-static __always_inline VALUE_T *J(fetch)(J(t) *m, KEY_T key)
+static __always_inline VALUE_T *J(fetch)(map_t *m, KEY_T key)
 {
-	struct J(node) *node = rhashtable_lookup_fast(m, &key, J(params));
+	node_t *node = rhashtable_lookup_fast(m, &key, J(params));
 
 	return node ? &node->value : NULL;
 }
 
-static __always_inline bool J(drop)(J(t) *m, KEY_T key)
+static __always_inline bool J(drop)(map_t *m, KEY_T key)
 {
-	struct J(node) *node = rhashtable_lookup_fast(m, &key, J(params));
+	node_t *node = rhashtable_lookup_fast(m, &key, J(params));
 
 	if (!node || rhashtable_remove_fast(m, &node->head, J(params)))
 		return false;
@@ -65,10 +67,10 @@ static __always_inline bool J(drop)(J(t) *m, KEY_T key)
 	return true;
 }
 
-static __always_inline u64 J(total)(J(t) *m)
+static __always_inline u64 J(total)(map_t *m)
 {
 	struct rhashtable_iter walk;
-	struct J(node) *node;
+	node_t *node;
 	u64 sum = 0;
 
 	rhashtable_walk_enter(m, &walk);
@@ -80,7 +82,7 @@ static __always_inline u64 J(total)(J(t) *m)
 	return sum;
 }
 
-static __always_inline void J(end)(J(t) *m)
+static __always_inline void J(end)(map_t *m)
 {
 	rhashtable_free_and_destroy(m, free_node, NULL);
 }

@@ -143,9 +143,9 @@ static void S(xa_iterating)(struct bench_run *run)
 	S(xa_drop)(&xa, n / 4, n);
 }
 
-typedef GENRADIX(ELEM) S(radix);
+typedef RADIX radix_t;
 
-static __always_inline void S(radix_fill)(S(radix) *radix, size_t n)
+static __always_inline void S(radix_fill)(radix_t *radix, size_t n)
 {
 	genradix_init(radix);
 	for (size_t i = 0; i < n; i++) {
@@ -159,7 +159,7 @@ static __always_inline void S(radix_fill)(S(radix) *radix, size_t n)
 static void S(radix_pushing)(struct bench_run *run)
 {
 	const size_t n = run->n;
-	S(radix) radix;
+	radix_t radix;
 
 	for_each_job(run, n) {
 		S(radix_fill)(&radix, n);
@@ -170,7 +170,7 @@ static void S(radix_pushing)(struct bench_run *run)
 static void S(radix_getting)(struct bench_run *run)
 {
 	const size_t n = run->n;
-	S(radix) radix;
+	radix_t radix;
 	u32 sum = 0;
 
 	shuffle(n);
@@ -187,7 +187,7 @@ static void S(radix_iterating)(struct bench_run *run)
 {
 	const size_t n = run->n;
 	struct genradix_iter at;
-	S(radix) radix;
+	radix_t radix;
 	u32 sum = 0;
 	ELEM *elem;
 

@@ -6,6 +6,9 @@
 #include <linux/sort.h>
 #include <linux/xarray.h>
 
+#define RADIX	GENRADIX(ELEM)
+#define radix_t	S(radix)
+
 #define SIZE 4
 #include "sequences-sized.h"
 #define SIZE 16

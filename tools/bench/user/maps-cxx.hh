@@ -11,31 +11,31 @@ struct J(same) {
 	bool operator()(const KEY_T &a, const KEY_T &b) const { return K(equal)(&a, &b); }
 };
 
-using J(t) = MAP<KEY_T, VALUE_T, J(hash), J(same)>;
+using map_t = MAP<KEY_T, VALUE_T, J(hash), J(same)>;
 
-static __always_inline void J(begin)(J(t) *)
+static __always_inline void J(begin)(map_t *)
 {
 }
 
-static __always_inline int J(store)(J(t) *m, KEY_T key, VALUE_T value)
+static __always_inline int J(store)(map_t *m, KEY_T key, VALUE_T value)
 {
 	m->insert_or_assign(key, value);
 	return 0;
 }
 
-static __always_inline VALUE_T *J(fetch)(J(t) *m, KEY_T key)
+static __always_inline VALUE_T *J(fetch)(map_t *m, KEY_T key)
 {
 	auto at = m->find(key);
 
 	return at == m->end() ? nullptr : &at->second;
 }
 
-static __always_inline bool J(drop)(J(t) *m, KEY_T key)
+static __always_inline bool J(drop)(map_t *m, KEY_T key)
 {
 	return m->erase(key);
 }
 
-static __always_inline u64 J(total)(J(t) *m)
+static __always_inline u64 J(total)(map_t *m)
 {
 	u64 sum = 0;
 
@@ -44,6 +44,6 @@ static __always_inline u64 J(total)(J(t) *m)
 	return sum;
 }
 
-static __always_inline void J(end)(J(t) *)
+static __always_inline void J(end)(map_t *)
 {
 }

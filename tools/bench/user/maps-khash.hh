@@ -12,14 +12,14 @@ static __always_inline bool J(same)(KEY_T a, KEY_T b)
 }
 
 WITH(KHASH_INIT, SIDE, KEY_T, VALUE_T, 1, J(hash), J(same))
-using J(t) = WITH(khash_t, SIDE) *;
+using map_t = WITH(khash_t, SIDE) *;
 
-static __always_inline void J(begin)(J(t) *m)
+static __always_inline void J(begin)(map_t *m)
 {
 	*m = WITH(kh_init, SIDE);
 }
 
-static __always_inline int J(store)(J(t) *m, KEY_T key, VALUE_T value)
+static __always_inline int J(store)(map_t *m, KEY_T key, VALUE_T value)
 {
 	int fresh;
 	const khint_t at = WITH(kh_put, SIDE, *m, key, &fresh);
@@ -28,14 +28,14 @@ static __always_inline int J(store)(J(t) *m, KEY_T key, VALUE_T value)
 	return fresh < 0;
 }
 
-static __always_inline VALUE_T *J(fetch)(J(t) *m, KEY_T key)
+static __always_inline VALUE_T *J(fetch)(map_t *m, KEY_T key)
 {
 	const khint_t at = WITH(kh_get, SIDE, *m, key);
 
 	return at == kh_end(*m) ? nullptr : &kh_value(*m, at);
 }
 
-static __always_inline bool J(drop)(J(t) *m, KEY_T key)
+static __always_inline bool J(drop)(map_t *m, KEY_T key)
 {
 	const khint_t at = WITH(kh_get, SIDE, *m, key);
 
@@ -43,7 +43,7 @@ static __always_inline bool J(drop)(J(t) *m, KEY_T key)
 	return at != kh_end(*m);
 }
 
-static __always_inline u64 J(total)(J(t) *m)
+static __always_inline u64 J(total)(map_t *m)
 {
 	u64 sum = 0;
 
@@ -53,7 +53,7 @@ static __always_inline u64 J(total)(J(t) *m)
 	return sum;
 }
 
-static __always_inline void J(end)(J(t) *m)
+static __always_inline void J(end)(map_t *m)
 {
 	WITH(kh_destroy, SIDE, *m);
 }
