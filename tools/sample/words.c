@@ -95,6 +95,16 @@ static bool starts_with(const char *text, size_t size, const char *mark)
 	return size >= strlen(mark) && !memcmp(text, mark, strlen(mark));
 }
 
+static void warn_of_no_break_spaces(const char *text, size_t size)
+{
+	for (size_t at = 0; at + 1 < size; at++) {
+		if (text[at] == '\xc2' && text[at + 1] == '\xa0') {
+			pr_err("no-break spaces, the first at byte %zu, do not part words\n", at);
+			return;
+		}
+	}
+}
+
 int count_words(struct ka_heap *heap, const char *text, size_t size)
 {
 	ka_scoped(ka_arena) arena = {};
@@ -107,6 +117,7 @@ int count_words(struct ka_heap *heap, const char *text, size_t size)
 		pr_err("the input is UTF-16; save it as UTF-8\n");
 		return -EILSEQ;
 	}
+	warn_of_no_break_spaces(text, size);
 	ka_arena_init(&arena, heap);
 	counts_init(&counts, heap);
 	for (size_t end; !err && at < size; at = end + 1) {

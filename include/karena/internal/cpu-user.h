@@ -27,9 +27,7 @@ static __always_inline bool ka_cache_enter(const struct ka_heap *heap, ka_local_
 {
 	const struct ka_cpus *cpus = (const struct ka_cpus *)heap;
 
-	if (ka_unlikely(cpus->id >= __ka_caches.len))
-		return false;
-	*cache = __ka_caches.caches[cpus->id];
+	*cache = ka_likely(cpus->id < __ka_caches.len) ? __ka_caches.caches[cpus->id] : NULL;
 	return *cache;
 }
 

@@ -50,6 +50,9 @@ typedef unsigned int gfp_t;
 #define ZERO_SIZE_PTR		((void *)16)
 #define ZERO_OR_NULL_PTR(ptr)	((uintptr_t)(ptr) <= (uintptr_t)ZERO_SIZE_PTR)
 
+#if !defined(static_assert) && !defined(__cplusplus)
+#define static_assert		_Static_assert
+#endif
 #ifndef __must_check
 #define __must_check		__attribute__((__warn_unused_result__))
 #endif
