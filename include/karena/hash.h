@@ -50,7 +50,13 @@ static __always_inline void ka_hash_pair(struct ka_hasher *h, u64 a, u64 b)
 
 static __always_inline struct ka_hasher ka_hasher_start(const u64 key[2], bool strong)
 {
-	return (struct ka_hasher){ key[1], { key[0], key[1] }, strong };
+	struct ka_hasher h;
+
+	h.state = key[1];
+	h.key[0] = key[0];
+	h.key[1] = key[1];
+	h.strong = strong;
+	return h;
 }
 
 /* The high bits are the best. */

@@ -375,7 +375,7 @@ static inline void __ka_guard_exit(const struct ka_guard *guard)
 }
 
 /* The address of @ptr, which does not compile unless that is a pointer. */
-#define __ka_pointer_var(ptr)	(1 ? &(ptr) : (__typeof__(&*(ptr)) *)NULL)
+#define __ka_pointer_var(ptr)	(sizeof(__typeof__(*(ptr)) *) ? &(ptr) : NULL)
 
 /**
  * ka_guard() - Free whatever a variable points to when the scope ends.

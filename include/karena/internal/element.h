@@ -23,10 +23,10 @@ struct ka_hooks {
 #define __ka_is_integer(type)	false	/* sparse cannot tell */
 #define __ka_is_word(type)	true
 #else
-#define __ka_class(type)	__builtin_classify_type(*(type *)NULL)
-#define __ka_is_integer(type)	(__ka_class(type) >= 1 && __ka_class(type) <= 4)
-#define __ka_is_word(type)						\
-	(sizeof(type) <= 8 && (__ka_is_integer(type) || __ka_class(type) == 5))
+/* The compiler's classes of type are 1 to 4 for integers, and 5 for pointers. */
+#define __ka_class_up_to(type, last)	(-1U + __builtin_classify_type(*(type *)NULL) < (last))
+#define __ka_is_integer(type)		__ka_class_up_to(type, 4)
+#define __ka_is_word(type)		(__ka_class_up_to(type, 5) && sizeof(type) <= 8)
 #endif
 
 /* Fail the build if a function that is used has @condition. It takes the optimiser to tell. */
