@@ -25,7 +25,7 @@ struct ka_hooks {
 #else
 /* The compiler's classes of type are 1 to 4 for integers, and 5 for pointers. */
 #define __ka_class_up_to(type, last)	(-1U + __builtin_classify_type(*(type *)NULL) < (last))
-#define __ka_is_integer(type)		__ka_class_up_to(type, 4)
+#define __ka_is_integer(x)		__ka_class_up_to(x, 4)
 #define __ka_is_word(type)		(__ka_class_up_to(type, 5) && sizeof(type) <= 8)
 #endif
 
