@@ -2,13 +2,11 @@
 /* An array's storage: growing it, shrinking it, and handing it over. */
 #include <karena/array.h>
 
-#define SHADOW_GRANULE	8
-
 /* Tell a sanitizer that the array's own memory has gone from @was to @now elements. */
 void __ka_array_show(struct ka_array array, size_t size, size_t was, size_t now)
 {
-	const size_t from = min(was, now) * size & -SHADOW_GRANULE;
-	const size_t to = ALIGN(max(was, now) * size, SHADOW_GRANULE);
+	const size_t from = min(was, now) * size & -KA_GRANULE;
+	const size_t to = ALIGN(max(was, now) * size, KA_GRANULE);
 
 	if (KA_SANITIZED && array.cap && was != now)
 		__ka_expose(array.data + from, now * size - from, to - from);

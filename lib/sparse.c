@@ -11,13 +11,6 @@ int __ka_sparse_reserve(struct ka_sparse_ref ref, size_t total, gfp_t gfp)
 }
 EXPORT_SYMBOL_KARENA(__ka_sparse_reserve);
 
-static void cut_to(struct ka_sparse_ref ref, size_t slots)
-{
-	ka_array_set_len(ref.slots, slots);
-	ka_array_set_len(ref.live, KA_WORDS_FOR(slots));
-	ref.raw->holes = 0;
-}
-
 /* Close the holes, keeping the elements' order. */
 void __ka_sparse_compact(struct ka_sparse_ref ref, ka_moved_fn *moved, void *ctx)
 {
@@ -36,7 +29,7 @@ void __ka_sparse_compact(struct ka_sparse_ref ref, ka_moved_fn *moved, void *ctx
 		if (moved)
 			moved(from, to, ctx);
 	}
-	cut_to(ref, to);
+	ka_sparse_cut(ref, to);
 }
 EXPORT_SYMBOL_KARENA(__ka_sparse_compact);
 
@@ -47,7 +40,7 @@ static void drop_last_holes(struct ka_sparse_ref ref)
 
 	while (end && !ka_bit_test(ref.live, end - 1))
 		end--;
-	cut_to(ref, end);
+	ka_sparse_cut(ref, end);
 	while (end--)
 		if (!ka_bit_test(ref.live, end))
 			ka_sparse_link_hole(ref, end);

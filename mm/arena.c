@@ -12,7 +12,6 @@
 #include "internal.h"
 
 #define FIRST_CHUNK	4096
-#define SHADOW_GRANULE	8
 
 struct ka_chunk {
 	struct ka_chunk *next;	/* below on the stack; the next spare or side */
@@ -36,7 +35,7 @@ static size_t position(const struct ka_arena *arena)
 /* What a block takes up. A sanitizer needs whole granules, and one for a red zone. */
 static size_t padded(size_t size)
 {
-	return KA_SANITIZED ? ALIGN(size, SHADOW_GRANULE) + SHADOW_GRANULE : size;
+	return KA_SANITIZED ? ALIGN(size, KA_GRANULE) + KA_GRANULE : size;
 }
 
 static size_t chunk_size_for(size_t size, size_t align)
@@ -372,10 +371,10 @@ void ka_arena_init_with(struct ka_arena *arena, struct ka_heap *heap,
 	if (!own->buffer)
 		own->buffer_size = 0;
 	if (KA_SANITIZED && own->buffer_size) {
-		const size_t gap = -(unsigned long)own->buffer % SHADOW_GRANULE;
+		const size_t gap = -(unsigned long)own->buffer % KA_GRANULE;
 
 		own->buffer += gap;
-		own->buffer_size = (max(own->buffer_size, gap) - gap) & -SHADOW_GRANULE;
+		own->buffer_size = (max(own->buffer_size, gap) - gap) & -KA_GRANULE;
 		ka_poison(own->buffer, own->buffer_size);
 	}
 	enter(arena, NULL, 0);

@@ -292,8 +292,9 @@ static struct ka_pool *pool_evict(struct ka_bin *bin)
 
 	cond_resched();
 	spin_lock_irqsave(&bin->lock, flags);
-	extent = ka_tree_pop(&bin->pools);
+	extent = bin->pools.root;
 	if (extent) {
+		ka_tree_remove(&bin->pools, extent);
 		pool = pool_of(extent);
 		bin->nr_pools--;
 		bin->taken -= pool->nr_slots - pool->nr_free;

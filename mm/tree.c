@@ -56,11 +56,6 @@ void ka_tree_remove(struct ka_tree *tree, struct ka_extent *extent)
 	*link = leaf;
 }
 
-struct ka_extent *ka_tree_pop(struct ka_tree *tree)
-{
-	return tree->root ? unlink_leaf(&tree->root) : NULL;
-}
-
 static struct ka_extent *search(struct ka_extent *extent, const void *ptr)
 {
 	struct ka_extent *found = NULL;

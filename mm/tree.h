@@ -49,7 +49,6 @@ static inline struct ka_extent *ka_tree_find(const struct ka_tree *tree, const v
 
 void ka_tree_insert(struct ka_tree *tree, struct ka_extent *extent);
 void ka_tree_remove(struct ka_tree *tree, struct ka_extent *extent);
-struct ka_extent *ka_tree_pop(struct ka_tree *tree);
 struct ka_extent *ka_tree_search(const struct ka_tree *tree, const void *ptr);
 
 #endif

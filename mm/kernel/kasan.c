@@ -4,7 +4,6 @@
 
 #include <linux/kasan.h>
 
-#define GRANULE		8
 #define SHADOW_FREED	0xfb
 #define SHADOW_REDZONE	0xfc
 
@@ -16,12 +15,12 @@ void ka_poison(void *ptr, size_t room)
 /* Of @room bytes, make the first @size accessible and the rest a red zone. */
 void __ka_expose(void *obj, size_t size, size_t room)
 {
-	const size_t whole = round_down(size, GRANULE);
+	const size_t whole = round_down(size, KA_GRANULE);
 
 	kasan_poison(obj, whole, 0, false);
 	kasan_poison(obj + whole, room - whole, SHADOW_REDZONE, false);
 	if (size != whole)
-		kasan_poison(obj + whole, GRANULE, size - whole, false);
+		kasan_poison(obj + whole, KA_GRANULE, size - whole, false);
 }
 EXPORT_SYMBOL_KARENA(__ka_expose);
 
@@ -31,6 +30,6 @@ __no_sanitize_address size_t ka_exposed_size(const void *obj, size_t room)
 	size_t size = 0;
 
 	for (; size < room && !*shadow; shadow++)
-		size += GRANULE;
-	return size < room && *shadow < GRANULE ? size + *shadow : size;
+		size += KA_GRANULE;
+	return size < room && *shadow < KA_GRANULE ? size + *shadow : size;
 }

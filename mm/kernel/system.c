@@ -142,7 +142,7 @@ void ka_system_free(struct ka_block *block)
 
 	/* A container may have poisoned its slack. */
 	if (KA_SANITIZED && sys->base)
-		__ka_expose(block->extent.start, 1, 8);
+		__ka_expose(block->extent.start, 1, KA_GRANULE);
 	if (is_vmalloc_addr(sys->base)) {
 		llist_add(&sys->deferred, &deferred);
 		schedule_work(&deferred_work);

@@ -23,6 +23,9 @@ struct ka_cache {
 #include <karena/internal/cpu-user.h>
 #endif
 
+/* The bytes that KASAN and ASan describe with one byte of shadow. */
+#define KA_GRANULE	8
+
 /* Flags that pools cannot honour. */
 #define KA_GFP_PASS_ON	(__GFP_ACCOUNT | __GFP_DMA | __GFP_DMA32 | __GFP_THISNODE)
 

@@ -119,11 +119,17 @@ static __always_inline void ka_sparse_destroy(struct ka_sparse_ref ref, struct k
 		hooks.destroy(ka_array_slot(ref.slots, index));
 }
 
+/* Keep only the first @slots, and forget which of those are holes. */
+static __always_inline void ka_sparse_cut(struct ka_sparse_ref ref, size_t slots)
+{
+	ka_array_set_len(ref.slots, slots);
+	ka_array_set_len(ref.live, KA_WORDS_FOR(slots));
+	ref.raw->holes = 0;
+}
+
 static __always_inline void ka_sparse_forget(struct ka_sparse_ref ref)
 {
-	ka_array_set_len(ref.slots, 0);
-	ka_array_set_len(ref.live, 0);
-	ref.raw->holes = 0;
+	ka_sparse_cut(ref, 0);
 }
 
 static __always_inline void ka_sparse_free(struct ka_sparse_ref ref)
