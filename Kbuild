@@ -13,5 +13,5 @@ ccflags-y += -I$(src)/include -include $(src)/mm/kernel/compat.h
 obj-$(CONFIG_KARENA) += karena.o
 
 karena-y := $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(src)/mm/*.c $(src)/lib/*.c)))
-karena-y += $(addprefix mm/kernel/,cpu.o devm.o module.o pages.o system.o)
+karena-y += $(addprefix mm/kernel/,cpu.o devm.o module.o pages.o rcu.o shrinker.o system.o usercopy.o)
 karena-$(CONFIG_KASAN_GENERIC) += mm/kernel/kasan.o

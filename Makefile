@@ -5,6 +5,9 @@
 # make run-user     the sample's word count, as a program
 # make test         userspace tests, then KUnit in QEMU
 # make test-user    userspace tests alone
+# make test-all     the whole matrix of kernels
+# make test-torture the torture run alone
+# make fuzz         libFuzzer against the models
 # make test-runner  check that the VM runner catches each kind of fault
 # make bench        every benchmark, beside its peers
 # make lint         style and type checks
@@ -21,7 +24,7 @@ export $(literal)
 
 MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: module run test test-kernel test-runner bench lint clean
+.PHONY: module run test test-kernel test-torture test-all fuzz test-runner bench lint clean
 
 running := $(wildcard /lib/modules/$(shell uname -r)/build/Makefile)
 
@@ -44,6 +47,15 @@ test:
 test-kernel:
 	@KERNEL=$(or $(KERNEL),6.12-debug) CPUS=$(or $(CPUS),4) NODES=$(or $(NODES),2) \
 		tools/vm/run --tests tests
+
+test-torture:
+	@tests/torture/run
+
+test-all:
+	@tests/matrix
+
+fuzz:
+	@tests/fuzz/run $(FUZZ)
 
 test-runner:
 	@tests/runner/check

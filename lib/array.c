@@ -8,7 +8,7 @@ void __ka_array_show(struct ka_array array, size_t size, size_t was, size_t now)
 	const size_t from = min(was, now) * size & -KA_GRANULE;
 	const size_t to = ALIGN(max(was, now) * size, KA_GRANULE);
 
-	if (KA_SANITIZED && array.cap && was != now)
+	if (array.cap && was != now)
 		__ka_expose(array.data + from, now * size - from, to - from);
 }
 EXPORT_SYMBOL_KARENA(__ka_array_show);
@@ -73,7 +73,7 @@ static __always_inline struct ka_array fit(struct ka_array array, const struct k
 {
 	struct ka_array moved = { .len = array.len, .cap = cap };
 
-	if (KA_SANITIZED)
+	if (ka_is_sanitized(layout))
 		__ka_array_show(array, layout->size, array.len, array.cap);
 	if (layout->supply == KA_SUPPLY_ARENA) {
 		moved.data = move_in_arena(array, layout, home, cap, gfp);
@@ -81,7 +81,7 @@ static __always_inline struct ka_array fit(struct ka_array array, const struct k
 		moved.cap = quantized(layout, home, cap);
 		moved.data = move_in_heap(array, layout, home, moved.cap, gfp);
 	}
-	if (KA_SANITIZED)
+	if (ka_is_sanitized(layout))
 		__ka_array_show(moved.data ? moved : array, layout->size,
 				moved.data ? moved.cap : array.cap, array.len);
 	return moved.data ? moved : failure(-ENOMEM);
@@ -130,8 +130,8 @@ struct ka_array __ka_array_grow(struct ka_array array, const struct ka_layout *l
 	const u32 bytes = (array.cap ? generous(need) : need) * size;
 	void *data;
 
-	if (KA_SANITIZED || layout->supply != KA_SUPPLY_HEAP || (extra | array.len | size) > 4096 ||
-	    !ka_hit(home, bytes, bytes, gfp, &data))
+	if (layout->supply != KA_SUPPLY_HEAP || (extra | array.len | size) > 4096 ||
+	    !ka_hit(home, bytes, gfp, &data))
 		return grow_slowly(array, layout, home, extra, gfp);
 	if (array.len)
 		memcpy(data, array.data, array.len * size);
@@ -234,7 +234,8 @@ void *__ka_array_detach(struct ka_ref ref, size_t *len, gfp_t gfp)
 		array.data = ZERO_SIZE_PTR;
 	if (!array.data)
 		return NULL;
-	__ka_array_show(array, ref.layout->size, array.len, array.cap);
+	if (ka_is_sanitized(ref.layout))
+		__ka_array_show(array, ref.layout->size, array.len, array.cap);
 	*len = array.len;
 	*ref.raw = (struct ka_array){};
 	return array.data;

@@ -2,15 +2,31 @@
 /* Adding and freeing the chunks of a chunked array. Each is an array's storage. */
 #include <karena/chunked_array.h>
 
+void __ka_chunked_show(struct ka_chunked_ref ref, size_t was, size_t now)
+{
+	const size_t n = ka_chunk_len(ref);
+
+	for (size_t first = min(was, now) & -n; first < max(was, now); first += n) {
+		const struct ka_array chunk = { ka_chunked_slot(ref, first), .cap = n };
+
+		__ka_array_show(chunk, ref.layout->size, min(max(was, first) - first, n),
+				min(max(now, first) - first, n));
+	}
+}
+EXPORT_SYMBOL_KARENA(__ka_chunked_show);
+
 /* An arena takes no chunk back, so those are kept for reuse. */
 void __ka_chunked_drop(struct ka_chunked_ref ref, size_t keep)
 {
-	void *chunk;
+	struct ka_array chunk;
 
 	if (ref.layout->supply != KA_SUPPLY_HEAP)
 		return;
-	while (ref.raw->chunks.len > keep && ka_array_pop(ref.chunks, &chunk))
-		ka_free(ref.chunks.home, chunk);
+	while (ref.raw->chunks.len > keep && ka_array_pop(ref.chunks, &chunk.data)) {
+		chunk.len = 0;
+		chunk.cap = ka_chunk_len(ref);
+		ka_array_free((struct ka_ref){ &chunk, ref.layout, NULL, ref.chunks.home });
+	}
 }
 EXPORT_SYMBOL_KARENA(__ka_chunked_drop);
 
@@ -22,7 +38,7 @@ static int add_chunk(struct ka_chunked_ref ref, gfp_t gfp)
 
 	if (err)
 		return err;
-	*(void **)ka_array_claim(ref.chunks, 1) = ka_array_claim(storage, chunk.cap);
+	*(void **)ka_array_claim(ref.chunks, 1) = chunk.data;
 	return 0;
 }
 
@@ -52,7 +68,7 @@ int __ka_chunked_extend(struct ka_chunked_ref ref, size_t len, gfp_t gfp)
 
 	if (err)
 		return err;
-	ref.raw->len = len;
+	ka_chunked_set_len(ref, len);
 	for (void *run; (run = ka_chunked_run(ref, index, &n)); index += n)
 		memset(run, 0, n * ref.layout->size);
 	return 0;

@@ -2,22 +2,29 @@
 /* Allocation, apart from the hit that the header inlines. */
 #include "internal.h"
 
-static bool fits_a_pool(const struct ka_heap *heap, const struct ka_request *req)
+static void *from_pool(struct ka_heap *heap, size_t cls, const struct ka_request *req)
 {
-	return heap->backend == KA_BACKEND_BINNED &&
-	       ka_may_be_cached(ALIGN(req->size, req->align), req->gfp);
+	void *obj = ka_cache_get(heap, cls, req->node, req->gfp);
+
+	if (!obj)
+		return NULL;
+	if (ka_sanitized())
+		__ka_expose(obj, ka_class_size(cls), ka_class_size(cls));
+	ka_hand_out(obj, cls, req->gfp);
+	if (ka_sanitized())
+		__ka_expose(obj, req->size, ka_class_size(cls));
+	ka_leak_note(obj, ka_class_size(cls), req->gfp);
+	return obj;
 }
 
 void *ka_try_alloc(struct ka_heap *heap, const struct ka_request *req)
 {
-	if (fits_a_pool(heap, req)) {
-		size_t cls = ka_class_of(ALIGN(req->size, req->align));
-		void *obj = ka_cache_get(heap, cls, req->node, req->gfp);
+	const size_t room = ka_room_for(req->size, req->align);
+	void *obj = NULL;
 
-		if (obj)
-			return ka_hand_out(obj, req->size, cls, req->gfp);
-	}
-	return ka_block_alloc(heap, req);
+	if (heap->backend == KA_BACKEND_BINNED && ka_may_be_cached(room, req->gfp))
+		obj = from_pool(heap, ka_class_of(room), req);
+	return obj ?: ka_block_alloc(heap, req);
 }
 
 static bool is_possible(const struct ka_request *req)
@@ -33,9 +40,10 @@ static void *serve(struct ka_heap *heap, const struct ka_request *req)
 	if (is_possible(req)) {
 		if (!req->size)
 			return ZERO_SIZE_PTR;
-		if (unlikely(READ_ONCE(heap->uncached)) && ka_should_fail(heap, req->gfp))
+		if (unlikely(READ_ONCE(heap->watchers) & KA_WATCH_INJECT) &&
+		    ka_should_fail(heap, req->gfp))
 			obj = NULL;
-		else if (heap->limit)
+		else if (READ_ONCE(heap->limit))
 			obj = ka_alloc_within_limit(heap, req);
 		else
 			obj = ka_try_alloc(heap, req);
@@ -55,7 +63,7 @@ void *ka_alloc_aligned(struct ka_heap *heap, size_t size, size_t align, gfp_t gf
 {
 	void *obj;
 
-	if (is_power_of_2(align) && ka_hit(heap, size, ALIGN(size, align), gfp, &obj))
+	if (is_power_of_2(align) && ka_hit(heap, ALIGN(size, align), gfp, &obj))
 		return obj;
 	return serve(heap, &(struct ka_request){ size, align, NUMA_NO_NODE, gfp });
 }
@@ -84,7 +92,7 @@ static size_t pop_many(struct ka_heap *heap, size_t size, size_t n, void **objs,
 	}
 	ka_cache_leave();
 	for (size_t i = 0; i < got; i++)
-		ka_hand_out(objs[i], size, cls, gfp);
+		ka_hand_out(objs[i], cls, gfp);
 	return got;
 }
 

@@ -35,7 +35,7 @@ static size_t position(const struct ka_arena *arena)
 /* What a block takes up. A sanitizer needs whole granules, and one for a red zone. */
 static size_t padded(size_t size)
 {
-	return KA_SANITIZED ? ALIGN(size, KA_GRANULE) + KA_GRANULE : size;
+	return ka_sanitized() ? ALIGN(size, KA_GRANULE) + KA_GRANULE : size;
 }
 
 static size_t chunk_size_for(size_t size, size_t align)
@@ -46,7 +46,7 @@ static size_t chunk_size_for(size_t size, size_t align)
 /* The door out, for the bytes of a block from @was on. */
 static void *hand_out(void *block, size_t was, size_t size, gfp_t gfp)
 {
-	if (KA_SANITIZED)
+	if (ka_sanitized())
 		__ka_expose(block, size, padded(size));
 	if (ka_want_init_on_alloc(gfp) && size > was)
 		memset(block + was, 0, size - was);
@@ -59,11 +59,11 @@ static void lower_top(struct ka_arena *arena, unsigned long to)
 	const size_t size = arena->top - to;
 
 	arena->top = to;
-	if (KA_SANITIZED && size)
+	if (ka_sanitized() && size)
 		__ka_expose((void *)to, size, size);
 	if (ka_want_init_on_free())
 		memzero_explicit((void *)to, size);
-	if (KA_SANITIZED && size)
+	if (ka_sanitized() && size)
 		ka_poison((void *)to, size);
 }
 
@@ -76,13 +76,14 @@ static void enter(struct ka_arena *arena, struct ka_chunk *chunk, size_t at)
 	arena->base = chunk ? chunk->base : 0;
 	arena->start = chunk ? (unsigned long)(chunk + 1) : buffer;
 	arena->end = chunk ? (unsigned long)chunk + chunk->size : buffer + arena->opts.buffer_size;
+	arena->inline_end = ka_sanitized() ? 0 : arena->end;
 	arena->top = arena->start + (at - arena->base);
 }
 
 static void chunk_free(struct ka_arena *arena, struct ka_chunk *chunk)
 {
 	arena->held -= chunk->size;
-	if (KA_SANITIZED)
+	if (ka_sanitized())
 		__ka_expose(chunk, chunk->size, chunk->size);
 	ka_free(heap_of(arena), chunk);
 }
@@ -121,7 +122,7 @@ static struct ka_chunk *chunk_create(struct ka_arena *arena, size_t need, size_t
 		return NULL;
 	chunk->size = size;
 	arena->held += size;
-	if (KA_SANITIZED)
+	if (ka_sanitized())
 		ka_poison(chunk + 1, size - sizeof(*chunk));
 	return chunk;
 }
@@ -370,7 +371,7 @@ void ka_arena_init_with(struct ka_arena *arena, struct ka_heap *heap,
 		*own = *opts;
 	if (!own->buffer)
 		own->buffer_size = 0;
-	if (KA_SANITIZED && own->buffer_size) {
+	if (ka_sanitized() && own->buffer_size) {
 		const size_t gap = -(unsigned long)own->buffer % KA_GRANULE;
 
 		own->buffer += gap;
@@ -388,7 +389,7 @@ void ka_arena_release(struct ka_arena *arena)
 	ka_arena_reset(arena);
 	free_list(arena, &arena->chunk);
 	free_list(arena, &arena->spares);
-	if (KA_SANITIZED && opts->buffer_size)
+	if (ka_sanitized() && opts->buffer_size)
 		__ka_expose(opts->buffer, opts->buffer_size, opts->buffer_size);
 	*opts = (struct ka_arena_opts){ .cap = opts->cap };
 	enter(arena, NULL, 0);

@@ -16,7 +16,7 @@ static enum ka_source source_for(const struct ka_heap *heap, const struct ka_req
 		return KA_FROM_PAGES;
 	if (heap->backend == KA_BACKEND_SYSTEM)
 		return req->size > KA_MAX_POOLED ? KA_FROM_ANYWHERE : KA_FROM_SLAB;
-	if (req->size > KA_MAX_POOLED && !(req->gfp & KA_GFP_PASS_ON))
+	if (ka_room_for(req->size, 1) > KA_MAX_POOLED && !(req->gfp & KA_GFP_PASS_ON))
 		return KA_FROM_PAGES;
 	return KA_FROM_ANYWHERE;
 }
@@ -26,13 +26,45 @@ static void *record(struct ka_heap *heap, struct ka_block *block)
 	void *start = block->extent.start;
 	unsigned long flags;
 
-	ka_note_peak(heap);
 	spin_lock_irqsave(&heap->lock, flags);
 	ka_tree_insert(&heap->blocks, &block->extent);
 	heap->nr_blocks++;
 	heap->block_bytes += block->charge;
 	spin_unlock_irqrestore(&heap->lock, flags);
 	return start;
+}
+
+static struct ka_block *block_create(struct ka_heap *heap, const struct ka_request *req,
+				     enum ka_source source)
+{
+	const size_t charge = source == KA_FROM_PAGES ? ALIGN(req->size, PAGE_SIZE) : req->size;
+	struct ka_block *block;
+
+	if (!ka_charge(heap, charge, req->gfp))
+		return NULL;
+	block = ka_system_alloc(req, source);
+	if (!block) {
+		ka_uncharge(heap, charge);
+		return NULL;
+	}
+	ka_leak_skip(block, block->extent.child, req->gfp);
+	ka_note_peak(heap);
+	block->charge = charge;
+	return block;
+}
+
+/* Under a sanitizer the spares are the blocks' quarantine, and none is used again. */
+static struct ka_block *block_reuse(struct ka_heap *heap, const struct ka_request *req)
+{
+	const int node = req->node == NUMA_NO_NODE ? ka_local_node() : req->node;
+	struct ka_extent *extent;
+
+	if (ka_sanitized() || req->align > PAGE_SIZE || req->gfp & KA_GFP_PASS_ON)
+		return NULL;
+	extent = ka_spare_get(heap, NULL, node, req->size);
+	if (extent && ka_want_init_on_alloc(req->gfp))
+		memset(extent->start, 0, extent->size);
+	return extent ? block_of(extent) : NULL;
 }
 
 void *ka_block_alloc(struct ka_heap *heap, const struct ka_request *asked)
@@ -44,17 +76,16 @@ void *ka_block_alloc(struct ka_heap *heap, const struct ka_request *asked)
 		.node = asked->node,
 		.gfp = asked->gfp,
 	};
-	const size_t charge = source == KA_FROM_PAGES ? ALIGN(req.size, PAGE_SIZE) : req.size;
-	struct ka_block *block;
+	struct ka_block *block = NULL;
 
-	if (!ka_charge(heap, charge, req.gfp))
+	if (source == KA_FROM_PAGES)
+		block = block_reuse(heap, &req);
+	if (!block)
+		block = block_create(heap, &req, source);
+	if (!block)
 		return NULL;
-	block = ka_system_alloc(&req, source);
-	if (!block) {
-		ka_uncharge(heap, charge);
-		return NULL;
-	}
-	block->charge = charge;
+	if (block->own_pages)
+		ka_leak_note(block->extent.start, req.size, req.gfp);
 	return record(heap, block);
 }
 
@@ -83,15 +114,35 @@ static struct ka_block *take_out(struct ka_heap *heap, const void *ptr)
 	return extent ? block_of(extent) : NULL;
 }
 
+void ka_block_destroy(struct ka_heap *heap, struct ka_extent *extent)
+{
+	ka_uncharge(heap, block_of(extent)->charge);
+	ka_system_free(block_of(extent));
+}
+
+static void retire(struct ka_heap *heap, struct ka_block *block)
+{
+	struct ka_extent *extent = &block->extent;
+
+	if (block->own_pages)
+		ka_leak_forget(extent->start);
+	if (block->node == NUMA_NO_NODE) {
+		ka_block_destroy(heap, extent);
+		return;
+	}
+	if (ka_sanitized())
+		ka_poison(extent->start, block->charge);
+	extent->size = block->charge;
+	ka_spare_put(heap, extent, NULL, block->node);
+}
+
 bool ka_block_free(struct ka_heap *heap, const void *ptr)
 {
 	struct ka_block *block = take_out(heap, ptr);
 
-	if (!block)
-		return false;
-	ka_uncharge(heap, block->charge);
-	ka_system_free(block);
-	return true;
+	if (block)
+		retire(heap, block);
+	return block;
 }
 
 /* Have the system grow a large block, if it can. NULL leaves the block as it was. */
@@ -108,8 +159,10 @@ void *ka_block_grow(struct ka_heap *heap, const void *ptr, size_t size)
 		ka_uncharge(heap, size - block->charge);
 		grown = false;
 	}
-	if (grown)
+	if (grown) {
 		block->charge = size;
+		ka_note_peak(heap);
+	}
 	start = record(heap, block);
 	return grown ? start : NULL;
 }
@@ -144,14 +197,18 @@ enum ka_misuse ka_blocks_explain(struct ka_heap *heap, const void *ptr)
 	return kind;
 }
 
-/* Pass every block to @release. May sleep. */
-void ka_blocks_release(struct ka_heap *heap, void (*release)(struct ka_block *block))
+void ka_blocks_free_all(struct ka_heap *heap)
+{
+	while (ka_block_free(heap, NULL))
+		cond_resched();
+}
+
+void ka_blocks_abandon(struct ka_heap *heap)
 {
 	struct ka_block *block;
 
 	while ((block = take_out(heap, NULL))) {
-		ka_uncharge(heap, block->charge);
-		release(block);
+		ka_system_abandon(block);
 		cond_resched();
 	}
 }

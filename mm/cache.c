@@ -13,9 +13,9 @@ static int cache_node(const struct ka_heap *heap, const struct ka_cache *cache)
 	return ka_tag_node(heap, cache->tag);
 }
 
-void ka_cache_init(struct ka_heap *heap, struct ka_cache *cache, int node)
+void ka_cache_init(struct ka_cache *cache, unsigned long tag)
 {
-	cache->tag = ka_node_tag(heap, node);
+	WRITE_ONCE(cache->tag, tag);
 	for (unsigned int cls = 0; cls < KA_CLASSES; cls++) {
 		WRITE_ONCE(cache->active[cls], KA_NO_BUNDLE);
 		WRITE_ONCE(cache->spare[cls], KA_NO_BUNDLE);
@@ -25,17 +25,17 @@ void ka_cache_init(struct ka_heap *heap, struct ka_cache *cache, int node)
 /* Make @top active and the active bundle spare. Returns what was spare. */
 static void **cache_rotate(struct ka_cache *cache, unsigned int cls, void **top)
 {
-	void **spare = cache->spare[cls];
+	void **active = cache->active[cls], **spare = cache->spare[cls];
 
-	WRITE_ONCE(cache->spare[cls], cache->active[cls]);
 	WRITE_ONCE(cache->active[cls], top);
+	barrier();	/* the child of a fork() must not find one bundle in both places */
+	WRITE_ONCE(cache->spare[cls], active);
 	return spare;
 }
 
 static bool takes(const struct ka_cache *cache, const struct ka_bin *bin)
 {
-	return cache && cache_node(bin->heap, cache) == bin->node &&
-	       !READ_ONCE(bin->heap->uncached);
+	return cache && cache_node(bin->heap, cache) == bin->node;
 }
 
 static void cache_offer(struct ka_bin *bin, void **top)
@@ -94,7 +94,7 @@ void *ka_cache_get(struct ka_heap *heap, unsigned int cls, int node, gfp_t gfp)
 
 	if (node == NUMA_NO_NODE)
 		node = local;
-	if (!cache || node != local || READ_ONCE(heap->uncached)) {
+	if (!cache || node != local) {
 		ka_cache_unlock(&hold);
 		return get_uncached(heap, cls, node, gfp);
 	}
@@ -140,6 +140,7 @@ void ka_cache_put(struct ka_bin *bin, void *obj)
 		return;
 	}
 	*top = obj;
+	barrier();
 	WRITE_ONCE(cache->active[bin->cls], top + 1);
 	ka_cache_unlock(&hold);
 }

@@ -29,7 +29,7 @@ static u16 *class_init(unsigned int cls, u16 *table, u64 *state)
 {
 	struct ka_class *info = &ka_class_info[cls];
 	const u32 size = __ka_class_size(cls);
-	unsigned int order = 0;
+	unsigned int order = KA_SMALLEST_ORDER;
 
 	__ka_classes.size[cls] = size;
 	info->bundle = min_t(size_t, CONFIG_KARENA_BUNDLE_KIB * 1024 / size, KA_BUNDLE_WORDS - 2);
@@ -65,7 +65,7 @@ void ka_classes_init(void)
 
 size_t ka_quantize(struct ka_heap *heap, size_t size)
 {
-	if (KA_SANITIZED || heap->backend == KA_BACKEND_SYSTEM)
+	if (ka_sanitized() || heap->backend == KA_BACKEND_SYSTEM)
 		return size;
 	if (ka_size_has_class(size))
 		return ka_class_size(ka_class_of(size));

@@ -4,10 +4,11 @@
 
 bool ka_charge(struct ka_heap *heap, size_t bytes, gfp_t gfp)
 {
+	const size_t limit = READ_ONCE(heap->limit);
 	long was = atomic_long_read(&heap->footprint);
 
 	do {
-		if (heap->limit && was + bytes > heap->limit && !(gfp & __GFP_NOFAIL))
+		if (limit && was + bytes > limit && !(gfp & __GFP_NOFAIL))
 			return false;
 	} while (!atomic_long_try_cmpxchg(&heap->footprint, &was, was + bytes));
 	return true;
@@ -27,16 +28,24 @@ void ka_uncharge(struct ka_heap *heap, size_t bytes)
 	atomic_long_sub(bytes, &heap->footprint);
 }
 
+/* All that is cached outside the CPUs. Each step feeds the last. */
+void ka_drain_shared(struct ka_heap *heap)
+{
+	ka_quarantine_drain(heap);
+	ka_bins_for_each(heap, ka_recycler_drain, NULL);
+	ka_spares_drop(heap, SIZE_MAX);
+}
+
 static void drain_local(struct ka_heap *heap)
 {
 	ka_cache_drain_local(heap);
-	ka_bins_for_each(heap, ka_recycler_drain, NULL);
+	ka_drain_shared(heap);
 }
 
 static void drain_everywhere(struct ka_heap *heap)
 {
 	ka_cpus_drain(heap);
-	ka_bins_for_each(heap, ka_recycler_drain, NULL);
+	ka_drain_shared(heap);
 }
 
 /* Give up cached memory, the nearest first, before failing or passing the limit. */
@@ -45,7 +54,7 @@ void *ka_alloc_within_limit(struct ka_heap *heap, const struct ka_request *req)
 	struct ka_request quiet = *req;
 	void *obj;
 
-	if (req->size > heap->limit)
+	if (req->size > READ_ONCE(heap->limit))
 		return ka_try_alloc(heap, req);
 
 	quiet.gfp = (req->gfp | __GFP_NOWARN) & ~__GFP_NOFAIL;

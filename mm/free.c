@@ -10,12 +10,12 @@ static __always_inline bool cache_push(ka_local_t cache, void *obj, unsigned lon
 	void **top;
 
 	if (unlikely(shape >= KA_SHAPES) || unlikely(!ka_starts_object(obj, shape)) ||
-	    unlikely(ka_peek(obj) == ka_free_mark(obj, tag)))
+	    unlikely(*(unsigned long *)obj == ka_free_mark(obj, tag)))
 		return false;
 	top = ka_cache_read(cache->active[cls]);
 	if (unlikely(ka_bundle_full(top)))
 		return false;
-	ka_take_in(obj, cls, tag);
+	ka_take_in(obj, tag);
 	*top = obj;
 	ka_cache_move(cache->active[cls], 1);
 	return true;
@@ -23,16 +23,25 @@ static __always_inline bool cache_push(ka_local_t cache, void *obj, unsigned lon
 
 static noinline void free_slow(struct ka_heap *heap, const void *ptr)
 {
+	const bool watched = READ_ONCE(heap->watchers);
 	struct ka_object obj;
 
 	if (ZERO_OR_NULL_PTR(ptr))
 		return;
-	if (!ka_in_pool(heap, ptr, &obj.tag) && ka_block_free(heap, ptr))
+	if (!watched && !ka_in_pool(heap, ptr, &obj.tag) && ka_block_free(heap, ptr))
 		return;
-	if (!ka_identify(heap, ptr, "ka_free", &obj) || !obj.bin)
+	if (!ka_identify(heap, ptr, "ka_free", &obj))
 		return;
-	ka_take_in(obj.ptr, obj.bin->cls, obj.tag);
-	ka_cache_put(obj.bin, obj.ptr);
+	if (watched)
+		ka_watch_free(heap, &obj);
+	if (!obj.bin) {
+		ka_block_free(heap, ptr);
+	} else if (ka_sanitized()) {
+		ka_quarantine_put(heap, &obj);
+	} else {
+		ka_take_in(obj.ptr, obj.tag);
+		ka_cache_put(obj.bin, obj.ptr);
+	}
 }
 
 static __always_inline void free_unwiped(struct ka_heap *heap, const void *ptr)
@@ -40,6 +49,7 @@ static __always_inline void free_unwiped(struct ka_heap *heap, const void *ptr)
 	ka_local_t cache;
 	unsigned long tag;
 
+	ka_might_free();
 	if (likely(ka_tag_of(ptr, &tag))) {
 		if (likely(ka_cache_enter(heap, &cache)) && cache_push(cache, (void *)ptr, tag)) {
 			ka_cache_leave();
@@ -85,6 +95,7 @@ static void *const *push_many(struct ka_heap *heap, void *const *objs, void *con
 
 void ka_free_bulk(struct ka_heap *heap, size_t n, void *const *objs)
 {
+	ka_might_free();
 	for (size_t done = 0; done < n; done++) {
 		if (!ka_want_init_on_free())
 			done = push_many(heap, objs + done, objs + n) - objs;

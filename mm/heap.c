@@ -20,7 +20,7 @@ static enum ka_backend pick_backend(enum ka_backend asked)
 }
 
 /* Top bits of 10, so that no tag is a small number or a kernel address. */
-static unsigned long make_key(void)
+unsigned long ka_make_key(void)
 {
 	return (unsigned long)ka_random() >> 2 | 1UL << (BITS_PER_LONG - 1);
 }
@@ -31,24 +31,27 @@ static int heap_init(struct ka_heap *heap, const char *name, const struct ka_hea
 	int err;
 
 	*heap = (struct ka_heap){
-		.key = make_key(),
+		.key = ka_make_key(),
 		.backend = pick_backend(opts->backend),
 		.limit = opts->limit,
 	};
 	memcpy(heap->name, name, strlen(name));
 	spin_lock_init(&heap->lock);
+	INIT_LIST_HEAD(&heap->spares);
 	heap->bins = ka_meta_alloc(table, NUMA_NO_NODE, GFP_KERNEL);
 	if (!heap->bins)
 		return -ENOMEM;
 	memset(heap->bins, 0, table);
 
 	mutex_lock(&ka_heaps_mutex);
-	err = ka_cpus_init(heap);
+	err = ka_quarantine_init(heap) ?: ka_cpus_init(heap);
 	if (!err)
 		ka_registry_add(heap);
 	mutex_unlock(&ka_heaps_mutex);
-	if (err)
+	if (err) {
+		ka_meta_free(heap->quarantine);
 		ka_meta_free(heap->bins);
+	}
 	return err;
 }
 
@@ -92,13 +95,17 @@ const char *ka_heap_name(const struct ka_heap *heap)
 }
 EXPORT_SYMBOL_KARENA(ka_heap_name);
 
-/* With no user, every CPU's cache can be drained from here. */
-static void drain_unused(struct ka_heap *heap)
+/*
+ * Take ka_heaps_mutex, which keeps the shrinker and hotplug out, and empty every
+ * cache. With no user, that can be done from here.
+ */
+static void lock_and_drain(struct ka_heap *heap)
 {
+	ka_cpus_settle(heap);	/* the mutex must not be held through a grace period */
 	mutex_lock(&ka_heaps_mutex);
+	ka_cpus_settle(heap);
 	ka_cpus_for_each(heap, ka_cache_drain, NULL);
-	mutex_unlock(&ka_heaps_mutex);
-	ka_bins_for_each(heap, ka_recycler_drain, NULL);
+	ka_drain_shared(heap);
 }
 
 static bool refuse_default(const struct ka_heap *heap, const char *call)
@@ -112,9 +119,11 @@ void ka_free_all(struct ka_heap *heap)
 {
 	if (refuse_default(heap, "ka_free_all"))
 		return;
-	drain_unused(heap);
+	lock_and_drain(heap);
+	mutex_unlock(&ka_heaps_mutex);
 	ka_bins_for_each(heap, ka_pools_free_all, NULL);
-	ka_blocks_release(heap, ka_system_free);
+	ka_blocks_free_all(heap);
+	ka_spares_drop(heap, SIZE_MAX);
 }
 EXPORT_SYMBOL_KARENA(ka_free_all);
 
@@ -128,19 +137,18 @@ static size_t heap_exit(struct ka_heap *heap)
 {
 	struct ka_heap_stats left;
 
-	drain_unused(heap);
+	lock_and_drain(heap);
 	ka_heap_stats(heap, &left);
 	if (left.live_objects)
 		__ka_report(KA_MISUSE_LEAK, "leak: heap \"%s\" ends with %zu objects, %zu bytes",
 			    heap->name, left.live_objects, left.live_bytes);
-
-	mutex_lock(&ka_heaps_mutex);
 	ka_registry_remove(heap);
 	ka_cpus_exit(heap);
 	mutex_unlock(&ka_heaps_mutex);
 
-	ka_blocks_release(heap, ka_system_abandon);
+	ka_blocks_abandon(heap);
 	ka_bins_for_each(heap, bin_free, NULL);
+	ka_meta_free(heap->quarantine);
 	ka_meta_free(heap->bins);
 	return left.live_objects;
 }

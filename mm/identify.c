@@ -27,15 +27,14 @@ static noinline void refuse(struct ka_heap *heap, const void *ptr, const char *c
 static enum ka_misuse identify_pooled(struct ka_heap *heap, struct ka_object *obj)
 {
 	const size_t shape = (obj->tag ^ heap->key) % KA_SHAPES;
-	const size_t cls = ka_shape_class(shape);
 
 	if (!ka_starts_object(obj->ptr, shape))
 		return KA_MISUSE_INTERIOR;
 	if (ka_peek(obj->ptr) == ka_free_mark(obj->ptr, obj->tag))
 		return KA_MISUSE_DOUBLE_FREE;
-	obj->bin = ka_bin_find(heap, ka_tag_node(heap, obj->tag), cls);
-	obj->size = ka_class_size(cls);
-	if (KA_SANITIZED)
+	obj->bin = ka_tag_bin(heap, obj->tag);
+	obj->size = ka_class_size(ka_shape_class(shape));
+	if (ka_sanitized())
 		obj->size = ka_exposed_size(obj->ptr, obj->size);
 	return KA_MISUSE_NONE;
 }

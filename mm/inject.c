@@ -1,21 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Failure injection. It empties the caches and keeps them so; a hit never looks at it. */
+/* Failure injection. It watches the heap while it lasts; a hit never looks at it. */
 #include "internal.h"
 
 static void inject(struct ka_heap *heap, unsigned long n, bool keep_failing)
 {
 	unsigned long flags;
-	bool was_uncached;
 
-	might_sleep();
 	spin_lock_irqsave(&heap->lock, flags);
-	was_uncached = heap->uncached;
-	WRITE_ONCE(heap->uncached, n != 0);
+	ka_watch_locked(heap, KA_WATCH_INJECT, n);
 	heap->fail_in = n;
 	heap->keep_failing = keep_failing;
 	spin_unlock_irqrestore(&heap->lock, flags);
-	if (n && !was_uncached)
-		ka_heap_trim(heap);
 }
 
 void ka_heap_fail_nth(struct ka_heap *heap, unsigned long n)

@@ -6,8 +6,10 @@
  * Locks, outermost first:
  *
  *	ka_heaps_mutex
- *	  the registry's spinlock, or in userspace the list of threads
- *	    heap->lock or bin->lock, never both
+ *	  in userspace, the list of threads
+ *	    ka_heaps_lock
+ *	      heap->lock
+ *	        bin->lock
  *
  * No lock is taken and nothing is allocated while a cache is locked, and
  * nothing is allocated or freed under heap->lock or bin->lock.
@@ -42,9 +44,16 @@ struct ka_bin {
 	spinlock_t lock;			/* the rest, and this bin's pools */
 	struct ka_tree pools;			/* all of them */
 	struct list_head with_room[KA_RANKS];	/* the fullest first */
-	size_t nr_pools;
+	size_t nr_pools, pool_bytes, nr_slots;
 	size_t taken;				/* objects out of their pools */
+	size_t quarantined;			/* under heap->lock */
 	u64 shuffle;
+};
+
+/* Why every request of a heap must take the slow path. */
+enum ka_watcher {
+	KA_WATCH_TOOLS = 1,	/* a sanitizer or kmemleak */
+	KA_WATCH_INJECT = 2,
 };
 
 struct ka_heap {
@@ -53,11 +62,14 @@ struct ka_heap {
 	struct ka_bin **bins;	/* by node, then class; set once, under @lock */
 	enum ka_backend backend;
 	size_t limit;
-	bool uncached;		/* every request must take the slow path */
+	unsigned int watchers;	/* changes under @lock */
+	struct ka_quarantine *quarantine;	/* if ka_sanitized(); under @lock */
+	struct ka_host host;
 	struct list_head link;	/* in the registry */
 	char name[KA_NAME_MAX + 1];
 
 	atomic_long_t footprint, peak, failures;
+	atomic_long_t bundle_bytes;	/* what its bundles could hold */
 
 	spinlock_t lock;	/* the rest */
 	unsigned long fail_in;	/* requests until the injected failure, or 0 */
@@ -66,6 +78,8 @@ struct ka_heap {
 	size_t nr_blocks, block_bytes;
 	unsigned long freed[KA_RECENT];	/* the last few blocks, inverted, for reports */
 	unsigned int nr_freed;
+	struct list_head spares;	/* the newest first */
+	size_t nr_spares, spare_bytes;
 };
 
 /* A live object, as ka_identify() finds it. */
@@ -99,6 +113,18 @@ static inline size_t ka_usual_align(size_t size)
 	return min_t(size_t, size & -size, PAGE_SIZE);
 }
 
+/* A request's size, and a red zone that keeps its alignment. */
+static inline size_t ka_room_for(size_t size, size_t align)
+{
+	size = ALIGN(size, align);
+	return ka_sanitized() ? size + max3(ka_usual_align(size), align, (size_t)KA_MIN_ALIGN) : size;
+}
+
+static inline struct ka_bin *ka_tag_bin(const struct ka_heap *heap, unsigned long tag)
+{
+	return ka_bin_find(heap, ka_tag_node(heap, tag), ka_shape_class(tag ^ heap->key));
+}
+
 /* Good enough to shuffle with, given a secret seed. */
 static inline unsigned int ka_random_below(u64 *state, unsigned int limit)
 {
@@ -126,6 +152,7 @@ void ka_bins_for_each(struct ka_heap *heap, void (*fn)(struct ka_bin *bin, void 
 /* pool.c */
 unsigned int ka_pools_take(struct ka_bin *bin, void **objs, unsigned int n, gfp_t gfp);
 void ka_pools_put(struct ka_bin *bin, void *const *objs, unsigned int n);
+void ka_pool_destroy(struct ka_bin *bin, struct ka_extent *extent);
 void ka_pools_free_all(struct ka_bin *bin, void *unused);
 void ka_pools_abandon(struct ka_bin *bin);
 
@@ -136,7 +163,7 @@ void ka_recycler_drain(struct ka_bin *bin, void *unused);
 void ka_bundle_release(struct ka_bin *bin, void **top);
 
 /* cache.c */
-void ka_cache_init(struct ka_heap *heap, struct ka_cache *cache, int node);
+void ka_cache_init(struct ka_cache *cache, unsigned long tag);
 void *ka_cache_get(struct ka_heap *heap, unsigned int cls, int node, gfp_t gfp);
 void ka_cache_put(struct ka_bin *bin, void *obj);
 void ka_cache_drain(struct ka_heap *heap, struct ka_cache *cache, void *unused);
@@ -148,12 +175,40 @@ bool ka_block_free(struct ka_heap *heap, const void *ptr);
 void *ka_block_grow(struct ka_heap *heap, const void *ptr, size_t size);
 size_t ka_block_size(struct ka_heap *heap, const void *ptr);
 enum ka_misuse ka_blocks_explain(struct ka_heap *heap, const void *ptr);
-void ka_blocks_release(struct ka_heap *heap, void (*release)(struct ka_block *block));
+void ka_block_destroy(struct ka_heap *heap, struct ka_extent *extent);
+void ka_blocks_free_all(struct ka_heap *heap);
+void ka_blocks_abandon(struct ka_heap *heap);
+
+/* spare.c */
+void ka_spare_put(struct ka_heap *heap, struct ka_extent *extent, struct ka_bin *bin, int node);
+struct ka_extent *ka_spare_get(struct ka_heap *heap, const struct ka_bin *bin, int node,
+			       size_t size);
+void ka_spares_drop(struct ka_heap *heap, size_t bytes);
+void ka_spares_tally(struct ka_heap *heap, size_t *bytes_by_node);
+
+/* quarantine.c */
+int __must_check ka_quarantine_init(struct ka_heap *heap);
+void ka_quarantine_put(struct ka_heap *heap, const struct ka_object *obj);
+void ka_quarantine_drain(struct ka_heap *heap);
+size_t ka_quarantine_bytes(const struct ka_heap *heap);
+
+/* stats.c */
+struct ka_tally {
+	size_t pools, bytes, slots;
+	size_t live, cached;	/* objects */
+};
+
+void ka_bin_tally(struct ka_bin *bin, struct ka_tally *sum);
+
+/* watch.c */
+void ka_watch_locked(struct ka_heap *heap, enum ka_watcher watcher, bool on);
+void ka_watch_free(struct ka_heap *heap, const struct ka_object *obj);
 
 /* footprint.c */
 bool __must_check ka_charge(struct ka_heap *heap, size_t bytes, gfp_t gfp);
 void ka_note_peak(struct ka_heap *heap);
 void ka_uncharge(struct ka_heap *heap, size_t bytes);
+void ka_drain_shared(struct ka_heap *heap);
 void *ka_alloc_within_limit(struct ka_heap *heap, const struct ka_request *req);
 
 /* inject.c */
@@ -166,12 +221,15 @@ bool __must_check ka_identify(struct ka_heap *heap, const void *ptr, const char 
 
 /* heap.c */
 extern bool ka_force_system;
+unsigned long ka_make_key(void);
 int __must_check ka_heaps_init(void);
 void ka_heaps_exit(void);
 
 /* registry.c */
 extern struct mutex ka_heaps_mutex;	/* keeps heaps from coming and going */
+extern spinlock_t ka_heaps_lock;	/* the same from any context; also guards traps */
 extern struct list_head ka_heaps;
+struct ka_heap *ka_registry_next(void);
 void ka_registry_add(struct ka_heap *heap);
 void ka_registry_remove(struct ka_heap *heap);
 bool ka_registry_owner(const struct ka_heap *not, const void *ptr, char name[KA_NAME_MAX + 1]);

@@ -2,17 +2,16 @@
 /* Reports of misuse, and the traps that catch them. */
 #include "internal.h"
 
-static DEFINE_SPINLOCK(traps_lock);
 static struct ka_trap *traps;	/* the newest first */
 
 void ka_trap_begin(struct ka_trap *trap)
 {
 	unsigned long flags;
 
-	spin_lock_irqsave(&traps_lock, flags);
+	spin_lock_irqsave(&ka_heaps_lock, flags);
 	*trap = (struct ka_trap){ .task = ka_task(), .next = traps };
 	traps = trap;
-	spin_unlock_irqrestore(&traps_lock, flags);
+	spin_unlock_irqrestore(&ka_heaps_lock, flags);
 }
 EXPORT_SYMBOL_KARENA(ka_trap_begin);
 
@@ -21,12 +20,12 @@ enum ka_misuse ka_trap_end(struct ka_trap *trap)
 	struct ka_trap **link = &traps;
 	unsigned long flags;
 
-	spin_lock_irqsave(&traps_lock, flags);
+	spin_lock_irqsave(&ka_heaps_lock, flags);
 	while (*link && *link != trap)
 		link = &(*link)->next;
 	if (*link)
 		*link = trap->next;
-	spin_unlock_irqrestore(&traps_lock, flags);
+	spin_unlock_irqrestore(&ka_heaps_lock, flags);
 	return trap->kind;
 }
 EXPORT_SYMBOL_KARENA(ka_trap_end);
@@ -37,11 +36,11 @@ static struct ka_trap *own_trap(void)
 	struct ka_trap *trap;
 	unsigned long flags;
 
-	spin_lock_irqsave(&traps_lock, flags);
+	spin_lock_irqsave(&ka_heaps_lock, flags);
 	trap = traps;
 	while (trap && trap->task != task)
 		trap = trap->next;
-	spin_unlock_irqrestore(&traps_lock, flags);
+	spin_unlock_irqrestore(&ka_heaps_lock, flags);
 	return trap;
 }
 

@@ -7,9 +7,19 @@
  *				false, without looking, for other addresses
  * ka_peek(obj)			an object's first word, poisoned or not
  * ka_want_init_on_free()
+ * ka_sanitized()		is generic KASAN or ASan there?
+ * ka_local_node()
  * ka_nodes()			one more than the highest node
  * ka_may_wait(gfp)		may this caller wait for other CPUs?
  * ka_task()			who is calling, or NULL in an interrupt
+ * struct ka_host		what the platform keeps in each heap
+ *
+ * And for kmemleak, if KA_LEAK_CHECKED:
+ *
+ * ka_leak_note(obj, size, gfp)	an object in our own pages has an owner,
+ * ka_leak_forget(obj)		has none any more,
+ * ka_leak_excuse(obj)		or has been reported already
+ * ka_leak_skip(record, from, gfp)	pointers before @from (all, for NULL) are not references
  */
 #ifndef KA_PLATFORM_H
 #define KA_PLATFORM_H
@@ -37,7 +47,7 @@ void ka_pages_free(void *pages, unsigned int order);
 /* Finish giving back what has been freed. May sleep. */
 void ka_system_trim(void);
 
-/* Called only if KA_SANITIZED. __ka_expose() is the third of them. */
+/* Called only if ka_sanitized(). __ka_expose() is the third of them. */
 void ka_poison(void *ptr, size_t room);
 size_t ka_exposed_size(const void *obj, size_t room);
 
@@ -54,10 +64,12 @@ enum ka_source {
 	KA_FROM_SLAB,		/* kmalloc() */
 };
 
-/* A recorded block. The platform fills in @extent's start and size. */
+/* A recorded block. The platform fills in all but @charge. */
 struct ka_block {
 	struct ka_extent extent;
 	size_t charge;
+	int node;	/* or NUMA_NO_NODE, if it must not serve another request */
+	bool own_pages;	/* no other allocator describes it to a sanitizer or leak checker */
 };
 
 struct ka_block *__must_check ka_system_alloc(const struct ka_request *req, enum ka_source source);
@@ -70,12 +82,16 @@ void ka_system_abandon(struct ka_block *block);
 /* Give a heap its caches, and take away ones that have been drained. */
 int __must_check ka_cpus_init(struct ka_heap *heap);
 void ka_cpus_exit(struct ka_heap *heap);
+/* Make every hit miss, or stop doing so. ka_cache_lock() still finds the caches. */
+void ka_cpus_bypass(struct ka_heap *heap, bool bypass);
+/* Wait for the frees and drains that are under way in the background. May sleep. */
+void ka_cpus_settle(struct ka_heap *heap);
 
 typedef void ka_cache_fn(struct ka_heap *heap, struct ka_cache *cache, void *arg);
 
 /* Call @fn for each cache of @heap, wherever it is and whoever is using it. */
 void ka_cpus_for_each(struct ka_heap *heap, ka_cache_fn *fn, void *arg);
-/* Have every CPU drain its own. May sleep. */
+/* Have every CPU drain its own, and settle. May sleep. */
 void ka_cpus_drain(struct ka_heap *heap);
 
 /*

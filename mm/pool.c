@@ -5,7 +5,7 @@
  * A pool's record lives outside the pages. Slots that were never used go out in
  * the order of a shuffled table, from a random place in it, and slots that have
  * come back have a bit each. The pool belongs to the bin of the node that it
- * was asked for, and goes back to the page allocator with its last object.
+ * was asked for, and leaves it with its last object.
  */
 #include "internal.h"
 
@@ -46,21 +46,50 @@ static void pool_set_free(struct ka_bin *bin, struct ka_pool *pool, unsigned int
 		list_add(&pool->link, &bin->with_room[rank_of(nr_free)]);
 }
 
-/* Slots that were never handed out are marked too, so that freeing one is caught. */
-static void pool_format(const struct ka_bin *bin, struct ka_pool *pool)
+static unsigned long pool_tag(const struct ka_bin *bin, const struct ka_pool *pool)
 {
-	const unsigned int cls = bin->cls, order = pool_order(pool), nr = pool->nr_slots;
-	const unsigned long tag = ka_node_tag(bin->heap, bin->node) ^ ka_shape(cls, order);
-	const size_t size = ka_class_size(cls);
-	void *obj = pool->extent.start + pool->extent.size;
+	return ka_node_tag(bin->heap, bin->node) ^ ka_shape(bin->cls, pool_order(pool));
+}
 
-	if (KA_SANITIZED)
-		ka_poison(pool->extent.start, pool->extent.size);
+/* Slots that were never handed out are marked too, so that freeing one is caught. */
+static void pool_format(const struct ka_bin *bin, const struct ka_pool *pool)
+{
+	const struct ka_extent *extent = &pool->extent;
+	const unsigned long tag = pool_tag(bin, pool);
+	const size_t size = ka_class_size(bin->cls);
+	void *obj = extent->start + extent->size;
+
+	if (ka_sanitized())
+		__ka_expose(extent->start, extent->size, extent->size);
 #pragma GCC unroll 4
-	for (size_t left = nr; left; left--)
-		ka_take_in(obj -= size, cls, tag);
-	memset(pool->returned, 0, BITS_TO_LONGS(nr) * sizeof(long));
-	ka_pages_tag(pool->extent.start, order, tag);
+	for (size_t left = pool->nr_slots; left; left--)
+		ka_take_in(obj -= size, tag);
+	if (ka_sanitized())
+		ka_poison(extent->start, extent->size);
+	ka_pages_tag(extent->start, pool_order(pool), tag);
+}
+
+/* For a pool with every slot free. */
+static void pool_join(struct ka_bin *bin, struct ka_pool *pool)
+{
+	memset(pool->returned, 0, BITS_TO_LONGS(pool->nr_slots) * sizeof(long));
+	pool->nr_unused = pool->nr_slots;
+	pool->cursor = ka_random_below(&bin->shuffle, pool->nr_slots);
+	pool_set_free(bin, pool, pool->nr_slots);
+	ka_tree_insert(&bin->pools, &pool->extent);
+	bin->nr_pools++;
+	bin->nr_slots += pool->nr_slots;
+	bin->pool_bytes += pool->extent.size;
+}
+
+static void pool_leave(struct ka_bin *bin, struct ka_pool *pool)
+{
+	bin->taken -= pool->nr_slots - pool->nr_free;
+	pool_set_free(bin, pool, 0);
+	ka_tree_remove(&bin->pools, &pool->extent);
+	bin->nr_pools--;
+	bin->nr_slots -= pool->nr_slots;
+	bin->pool_bytes -= pool->extent.size;
 }
 
 static struct ka_pool *pool_create_order(struct ka_bin *bin, unsigned int order, gfp_t gfp)
@@ -70,6 +99,9 @@ static struct ka_pool *pool_create_order(struct ka_bin *bin, unsigned int order,
 	struct ka_pool *pool;
 	void *pages;
 
+	/* Spares of other classes are not worth a new peak. */
+	if (atomic_long_read(&bin->heap->footprint) + bytes > atomic_long_read(&bin->heap->peak))
+		ka_spares_drop(bin->heap, bytes);
 	if (!ka_charge(bin->heap, bytes, gfp))
 		return NULL;
 	pages = ka_pages_alloc(order, bin->node, gfp);
@@ -78,11 +110,11 @@ static struct ka_pool *pool_create_order(struct ka_bin *bin, unsigned int order,
 	pool = ka_meta_alloc(sizeof(*pool) + BITS_TO_LONGS(nr) * sizeof(long), bin->node, gfp);
 	if (!pool)
 		goto free_pages;
+	ka_leak_skip(pool, pool->extent.child, gfp);
 	ka_note_peak(bin->heap);
 	pool->extent.start = pages;
 	pool->extent.size = bytes;
 	pool->nr_slots = nr;
-	pool->nr_unused = nr;
 	pool->nr_free = 0;
 	pool_format(bin, pool);
 	return pool;
@@ -102,10 +134,10 @@ static unsigned int preferred_order(const struct ka_bin *bin, size_t nr_pools)
 {
 	const struct ka_class *info = &ka_class_info[bin->cls];
 	unsigned int order = min_t(size_t, info->min_order + nr_pools, info->max_order);
-	const struct ka_heap *heap = bin->heap;
+	const size_t limit = READ_ONCE(bin->heap->limit);
 
-	while (heap->limit && order > info->min_order &&
-	       atomic_long_read(&heap->footprint) + (16 * PAGE_SIZE << order) > heap->limit)
+	while (limit && order > info->min_order &&
+	       atomic_long_read(&bin->heap->footprint) + (16 * PAGE_SIZE << order) > limit)
 		order--;
 	return order;
 }
@@ -114,23 +146,26 @@ static struct ka_pool *pool_create(struct ka_bin *bin, size_t nr_pools, gfp_t gf
 {
 	const unsigned int smallest = ka_class_info[bin->cls].min_order;
 	const unsigned int order = preferred_order(bin, nr_pools);
+	struct ka_extent *spare = ka_spare_get(bin->heap, bin, bin->node, 0);
 	struct ka_pool *pool = NULL;
 
+	if (spare)
+		return pool_of(spare);
 	gfp &= ~__GFP_NOFAIL;
 	if (order > smallest)
 		pool = pool_create_order(bin, order, gfp & ~(__GFP_RECLAIM | __GFP_HIGH));
 	return pool ?: pool_create_order(bin, smallest, gfp);
 }
 
-static void pool_destroy(struct ka_heap *heap, struct ka_pool *pool)
+void ka_pool_destroy(struct ka_bin *bin, struct ka_extent *extent)
 {
-	const struct ka_extent *extent = &pool->extent;
+	struct ka_pool *pool = pool_of(extent);
 
-	if (KA_SANITIZED)
+	if (ka_sanitized())
 		__ka_expose(extent->start, extent->size, extent->size);
 	ka_pages_tag(extent->start, pool_order(pool), 0);
 	ka_pages_free(extent->start, pool_order(pool));
-	ka_uncharge(heap, extent->size);
+	ka_uncharge(bin->heap, extent->size);
 	ka_meta_free(pool);
 }
 
@@ -216,10 +251,7 @@ unsigned int ka_pools_take(struct ka_bin *bin, void **objs, unsigned int n, gfp_
 		return 0;
 
 	spin_lock_irqsave(&bin->lock, flags);
-	ka_tree_insert(&bin->pools, &pool->extent);
-	bin->nr_pools++;
-	pool_set_free(bin, pool, pool->nr_slots);
-	pool->cursor = ka_random_below(&bin->shuffle, pool->nr_slots);
+	pool_join(bin, pool);
 	have = pool_take(bin, pool, objs, n);
 	spin_unlock_irqrestore(&bin->lock, flags);
 	return have;
@@ -262,9 +294,7 @@ void ka_pools_put(struct ka_bin *bin, void *const *objs, unsigned int n)
 		if (unlikely(next == objs)) {
 			twice = *next++;
 		} else if (pool_of(extent)->nr_free == pool_of(extent)->nr_slots) {
-			pool_set_free(bin, pool_of(extent), 0);
-			ka_tree_remove(&bin->pools, extent);
-			bin->nr_pools--;
+			pool_leave(bin, pool_of(extent));
 			extent->child[0] = emptied;
 			emptied = extent;
 		}
@@ -273,10 +303,10 @@ void ka_pools_put(struct ka_bin *bin, void *const *objs, unsigned int n)
 	spin_unlock_irqrestore(&bin->lock, flags);
 
 	while (emptied) {
-		struct ka_pool *pool = pool_of(emptied);
+		struct ka_extent *extent = emptied;
 
-		emptied = emptied->child[0];
-		pool_destroy(bin->heap, pool);
+		emptied = extent->child[0];
+		ka_spare_put(bin->heap, extent, bin, bin->node);
 	}
 	if (twice)
 		__ka_report(KA_MISUSE_DOUBLE_FREE, "heap \"%s\": %p was freed twice some time ago",
@@ -286,30 +316,38 @@ void ka_pools_put(struct ka_bin *bin, void *const *objs, unsigned int n)
 /* Take out any pool, live objects and all. */
 static struct ka_pool *pool_evict(struct ka_bin *bin)
 {
-	struct ka_pool *pool = NULL;
 	struct ka_extent *extent;
 	unsigned long flags;
 
 	cond_resched();
 	spin_lock_irqsave(&bin->lock, flags);
 	extent = bin->pools.root;
-	if (extent) {
-		ka_tree_remove(&bin->pools, extent);
-		pool = pool_of(extent);
-		bin->nr_pools--;
-		bin->taken -= pool->nr_slots - pool->nr_free;
-		pool_set_free(bin, pool, 0);
-	}
+	if (extent)
+		pool_leave(bin, pool_of(extent));
 	spin_unlock_irqrestore(&bin->lock, flags);
-	return pool;
+	return extent ? pool_of(extent) : NULL;
+}
+
+static void tell_leak_checker(const struct ka_bin *bin, const struct ka_pool *pool,
+			      void (*tell)(const void *obj))
+{
+	const void *obj = pool->extent.start + pool->extent.size;
+
+	for (size_t left = pool->nr_slots; KA_LEAK_CHECKED && left; left--) {
+		obj -= ka_class_size(bin->cls);
+		if (ka_peek(obj) != ka_free_mark(obj, pool_tag(bin, pool)))
+			tell(obj);
+	}
 }
 
 void ka_pools_free_all(struct ka_bin *bin, void *unused)
 {
 	struct ka_pool *pool;
 
-	while ((pool = pool_evict(bin)))
-		pool_destroy(bin->heap, pool);
+	while ((pool = pool_evict(bin))) {
+		tell_leak_checker(bin, pool, ka_leak_forget);
+		ka_pool_destroy(bin, &pool->extent);
+	}
 }
 
 /* Somebody may still use a leaked object, so its pages stay allocated. */
@@ -318,6 +356,7 @@ void ka_pools_abandon(struct ka_bin *bin)
 	struct ka_pool *pool;
 
 	while ((pool = pool_evict(bin))) {
+		tell_leak_checker(bin, pool, ka_leak_excuse);
 		ka_pages_tag(pool->extent.start, pool_order(pool), 0);
 		ka_meta_free(pool);
 	}

@@ -8,13 +8,14 @@
  */
 static bool has_headroom(size_t size)
 {
-	return !KA_SANITIZED && size > KA_MAX_POOLED;
+	return !ka_sanitized() && size > KA_MAX_POOLED;
 }
 
 static bool fits_in_place(struct ka_heap *heap, const struct ka_object *obj, size_t size)
 {
 	if (obj->bin)
-		return ka_size_has_class(size) && ka_class_of(size) == obj->bin->cls;
+		return ka_size_has_class(size) && ka_size_has_class(ka_room_for(size, 1)) &&
+		       ka_class_of(ka_room_for(size, 1)) == obj->bin->cls;
 	if (has_headroom(size) && size <= obj->size && size >= obj->size - obj->size / 4)
 		return IS_ALIGNED((unsigned long)obj->ptr, ka_usual_align(size));
 	return ka_quantize(heap, size) == obj->size;
@@ -24,7 +25,7 @@ static void resize_in_place(const struct ka_object *obj, size_t size, gfp_t gfp)
 {
 	if (size < obj->size && (ka_want_init_on_alloc(gfp) || ka_want_init_on_free()))
 		memset(obj->ptr + size, 0, obj->size - size);
-	if (KA_SANITIZED && obj->bin)
+	if (ka_sanitized() && obj->bin)
 		__ka_expose(obj->ptr, size, ka_class_size(obj->bin->cls));
 }
 
@@ -49,7 +50,7 @@ static void *grow_large(struct ka_heap *heap, const struct ka_object *obj, size_
 	};
 	void *grown = NULL;
 
-	if (roomy.size > KA_MAX_SIZE || READ_ONCE(heap->uncached))
+	if (roomy.size > KA_MAX_SIZE || READ_ONCE(heap->watchers) & KA_WATCH_INJECT)
 		return NULL;
 	if (has_headroom(obj->size))
 		grown = ka_block_grow(heap, obj->ptr, roomy.size);

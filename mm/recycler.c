@@ -10,12 +10,19 @@
 
 void *const ka_no_bundle[2] __aligned(KA_BUNDLE_SIZE) = { NULL, KA_BUNDLE_END };
 
+static size_t bundle_bytes(const struct ka_bin *bin)
+{
+	return ka_class_info[bin->cls].bundle * ka_class_size(bin->cls);
+}
+
 static void **bundle_create(const struct ka_bin *bin, gfp_t gfp)
 {
 	void **words = ka_meta_alloc(KA_BUNDLE_SIZE, bin->node, gfp);
 
 	if (!words)
 		return KA_NO_BUNDLE;
+	ka_leak_skip(words, NULL, gfp);
+	atomic_long_add(bundle_bytes(bin), &bin->heap->bundle_bytes);
 	memset(words, 0, KA_BUNDLE_SIZE);
 	words[1 + ka_class_info[bin->cls].bundle] = KA_BUNDLE_END;
 	return words + 1;
@@ -32,8 +39,10 @@ static void **bundle_drain(struct ka_bin *bin, void **top)
 
 void ka_bundle_release(struct ka_bin *bin, void **top)
 {
-	if (top != KA_NO_BUNDLE)
-		ka_meta_free(bundle_drain(bin, top) - 1);
+	if (top == KA_NO_BUNDLE)
+		return;
+	ka_meta_free(bundle_drain(bin, top) - 1);
+	atomic_long_sub(bundle_bytes(bin), &bin->heap->bundle_bytes);
 }
 
 /*

@@ -2,15 +2,27 @@
 /* The list of all heaps. It changes under both locks, so either one can walk it. */
 #include "internal.h"
 
-DEFINE_MUTEX(ka_heaps_mutex);		/* for walkers that sleep */
-static DEFINE_SPINLOCK(ka_heaps_lock);	/* for reports, from any context */
+DEFINE_MUTEX(ka_heaps_mutex);
+DEFINE_SPINLOCK(ka_heaps_lock);
 LIST_HEAD(ka_heaps);
+
+static struct list_head *turn = &ka_heaps;	/* under the mutex */
+
+/* Each heap in turn, round and round. */
+struct ka_heap *ka_registry_next(void)
+{
+	turn = turn->next != &ka_heaps ? turn->next : ka_heaps.next;
+	return list_entry(turn, struct ka_heap, link);
+}
 
 void ka_registry_add(struct ka_heap *heap)
 {
 	unsigned long flags;
 
 	spin_lock_irqsave(&ka_heaps_lock, flags);
+	spin_lock(&heap->lock);
+	ka_watch_locked(heap, KA_WATCH_TOOLS, ka_sanitized() || KA_LEAK_CHECKED);
+	spin_unlock(&heap->lock);
 	list_add_tail(&heap->link, &ka_heaps);
 	spin_unlock_irqrestore(&ka_heaps_lock, flags);
 }
@@ -20,6 +32,8 @@ void ka_registry_remove(struct ka_heap *heap)
 	unsigned long flags;
 
 	spin_lock_irqsave(&ka_heaps_lock, flags);
+	if (turn == &heap->link)
+		turn = turn->prev;
 	list_del(&heap->link);
 	spin_unlock_irqrestore(&ka_heaps_lock, flags);
 }

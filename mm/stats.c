@@ -5,60 +5,72 @@
  */
 #include "internal.h"
 
-struct tally {
-	size_t taken[KA_CLASSES];
-	size_t cached[KA_CLASSES];
+struct cached {
+	const struct ka_bin *bin;
+	size_t objects;
 };
 
-static void tally_bin(struct ka_bin *bin, void *arg)
+static void count_cached(struct ka_heap *heap, struct ka_cache *cache, void *arg)
 {
-	struct tally *tally = arg;
-	unsigned long flags;
+	struct cached *cached = arg;
+	const struct ka_bin *bin = cached->bin;
 
-	spin_lock_irqsave(&bin->lock, flags);
-	tally->taken[bin->cls] += bin->taken;
-	spin_unlock_irqrestore(&bin->lock, flags);
-	for (size_t i = 0; i < ARRAY_SIZE(bin->recycler); i++)
-		tally->cached[bin->cls] += ka_bundle_count(READ_ONCE(bin->recycler[i]));
+	if (READ_ONCE(cache->tag) == ka_node_tag(heap, bin->node))
+		cached->objects += ka_bundle_count(READ_ONCE(cache->active[bin->cls])) +
+				   ka_bundle_count(READ_ONCE(cache->spare[bin->cls]));
 }
 
-static void tally_cache(struct ka_heap *heap, struct ka_cache *cache, void *arg)
+/* Add @bin's figures to @sum. */
+void ka_bin_tally(struct ka_bin *bin, struct ka_tally *sum)
 {
-	struct tally *tally = arg;
+	struct cached cached = { bin, READ_ONCE(bin->quarantined) };
+	unsigned long flags;
+	size_t taken;
 
-	for (unsigned int cls = 0; cls < KA_CLASSES; cls++)
-		tally->cached[cls] += ka_bundle_count(READ_ONCE(cache->active[cls])) +
-				      ka_bundle_count(READ_ONCE(cache->spare[cls]));
+	spin_lock_irqsave(&bin->lock, flags);
+	sum->pools += bin->nr_pools;
+	sum->bytes += bin->pool_bytes;
+	sum->slots += bin->nr_slots;
+	taken = bin->taken;
+	spin_unlock_irqrestore(&bin->lock, flags);
+	if (!taken)
+		return;
+
+	for (size_t i = 0; i < ARRAY_SIZE(bin->recycler); i++)
+		cached.objects += ka_bundle_count(READ_ONCE(bin->recycler[i]));
+	ka_cpus_for_each(bin->heap, count_cached, &cached);
+	/* A bundle that moves meanwhile can be seen twice. */
+	sum->cached += min(cached.objects, taken);
+	sum->live += taken - min(cached.objects, taken);
+}
+
+static void add_bin(struct ka_bin *bin, void *arg)
+{
+	struct ka_heap_stats *stats = arg;
+	struct ka_tally tally = {};
+
+	ka_bin_tally(bin, &tally);
+	stats->live_objects += tally.live;
+	stats->live_bytes += tally.live * ka_class_size(bin->cls);
+	stats->cached_bytes += tally.cached * ka_class_size(bin->cls);
 }
 
 void ka_heap_stats(struct ka_heap *heap, struct ka_heap_stats *stats)
 {
-	struct tally tally = {};
 	unsigned long flags;
-
-	ka_bins_for_each(heap, tally_bin, &tally);
-	ka_cpus_for_each(heap, tally_cache, &tally);
 
 	spin_lock_irqsave(&heap->lock, flags);
 	*stats = (struct ka_heap_stats){
 		.live_objects = heap->nr_blocks,
 		.live_bytes = heap->block_bytes,
+		.cached_bytes = heap->spare_bytes,
 		.footprint_bytes = atomic_long_read(&heap->footprint),
 		.peak_bytes = atomic_long_read(&heap->peak),
-		.limit_bytes = heap->limit,
+		.limit_bytes = READ_ONCE(heap->limit),
 		.failures = atomic_long_read(&heap->failures),
 		.backend = heap->backend,
 	};
 	spin_unlock_irqrestore(&heap->lock, flags);
-
-	for (unsigned int cls = 0; cls < KA_CLASSES; cls++) {
-		/* A bundle that moves meanwhile can be seen twice. */
-		size_t cached = min(tally.cached[cls], tally.taken[cls]);
-		size_t live = tally.taken[cls] - cached;
-
-		stats->live_objects += live;
-		stats->live_bytes += live * ka_class_size(cls);
-		stats->cached_bytes += cached * ka_class_size(cls);
-	}
+	ka_bins_for_each(heap, add_bin, stats);
 }
 EXPORT_SYMBOL_KARENA(ka_heap_stats);

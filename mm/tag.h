@@ -56,13 +56,9 @@ static inline unsigned long ka_free_mark(const void *obj, unsigned long tag)
 }
 
 /* The door into a pool's care. */
-static __always_inline void ka_take_in(void *obj, size_t cls, unsigned long tag)
+static __always_inline void ka_take_in(void *obj, unsigned long tag)
 {
-	if (KA_SANITIZED)
-		__ka_expose(obj, sizeof(tag), sizeof(tag));
 	*(unsigned long *)obj = ka_free_mark(obj, tag);
-	if (KA_SANITIZED)
-		ka_poison(obj, ka_class_size(cls));
 }
 
 #endif

@@ -7,11 +7,18 @@
 #define KA_TREE_BITS	2
 #define KA_TREE_WAYS	(1 << KA_TREE_BITS)
 
-/* A range of addresses, and its place in a tree. */
+/* A range of addresses, and its place in a tree or among a heap's spares. */
 struct ka_extent {
 	void *start;
 	size_t size;
-	struct ka_extent *child[KA_TREE_WAYS];
+	union {
+		struct ka_extent *child[KA_TREE_WAYS];
+		struct {
+			struct list_head link;
+			struct ka_bin *bin;	/* NULL for a block */
+			int node;
+		} spare;
+	};
 };
 
 /* Extents are found by any address that has their start's bits above @shift. */

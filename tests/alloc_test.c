@@ -241,38 +241,73 @@ static void free_all_empties_a_heap_that_stays_usable(struct kunit *test)
 	}
 }
 
+/* An object by any of the calls, in place of @old, which holds @kept bytes of @stamp. */
+static void *replace(struct kunit *test, u64 *seed, void *old, size_t kept, u8 stamp, size_t size)
+{
+	const size_t align = 1UL << random_below(seed, 13);
+	const u32 how = random_below(seed, 8);
+	struct ka_heap *heap = test->priv;
+	void *obj = NULL;
+
+	if (how == 0) {
+		obj = ka_realloc(heap, old, size, GFP_KERNEL);
+		KUNIT_ASSERT_TRUE(test, obj && all_bytes(obj, stamp, min(kept, size)));
+		return obj;
+	}
+	ka_free(heap, old);
+	if (how == 1) {
+		obj = ka_alloc_aligned(heap, size, align, GFP_KERNEL);
+		KUNIT_ASSERT_TRUE(test, obj && IS_ALIGNED((unsigned long)obj, align));
+	} else if (how == 2) {
+		obj = ka_zalloc(heap, size, GFP_KERNEL);
+		KUNIT_ASSERT_TRUE(test, obj && all_bytes(obj, 0, ka_usable_size(heap, obj)));
+	} else if (how == 3) {
+		void *objs[70];
+		const size_t n = size > KIB ? 1 : 1 + random_below(seed, ARRAY_SIZE(objs));
+
+		KUNIT_ASSERT_EQ(test, ka_alloc_bulk(heap, size, n, objs, GFP_KERNEL), 0);
+		ka_free_bulk(heap, n - 1, objs + 1);
+		obj = objs[0];
+	}
+	return obj ?: must_alloc(test, size);
+}
+
 static void random_use_matches_a_model(struct kunit *test)
 {
 	struct ka_heap *heap = test->priv;
+	const int steps = effort(heap, 20000);
 	void **objs = pointers(test, 1024);
 	size_t live = 0, bytes = 0;
 	u64 seed = 3;
 
-	for (int step = effort(heap, 20000); step; step--) {
+	for (int step = 0; goes_on(step, steps); step++) {
 		/* Phases of growth and decline make pools come and go. */
 		const bool growing = random_below(&seed, 8) < (step / 2500 % 2 ? 1 : 7);
 		const u32 i = random_below(&seed, 1024);
 		size_t size = ka_usable_size(heap, objs[i]);
 
 		KUNIT_ASSERT_TRUE(test, all_bytes(objs[i], i, size));
-		live -= !!objs[i];
+		live += growing - !!objs[i];
 		bytes -= size;
-		ka_free(heap, objs[i]);
-		objs[i] = growing ? must_alloc(test, random_size(&seed, i % 16 ? 3 : 12)) : NULL;
+		if (growing)
+			objs[i] = replace(test, &seed, objs[i], size, i,
+					  random_size(&seed, i % 16 ? 3 : 13));
+		else
+			ka_free(heap, ka_keep(objs[i]));
 		size = ka_usable_size(heap, objs[i]);
 		if (growing)
 			memset(objs[i], i, size);
-		live += growing;
 		bytes += size;
 
-		if (step % 1000 == 0)
+		if (random_below(&seed, 1000) == 999)
 			ka_heap_trim(heap);
 		if (step % 100 == 0) {
 			struct ka_heap_stats stats = stats_of(heap);
 
 			KUNIT_ASSERT_EQ(test, stats.live_objects, live);
-			KUNIT_ASSERT_TRUE(test, KA_SANITIZED || stats.live_bytes == bytes);
-			KUNIT_ASSERT_GE(test, stats.footprint_bytes, bytes + stats.cached_bytes);
+			KUNIT_ASSERT_TRUE(test, stats.live_bytes == bytes || KA_SANITIZED);
+			KUNIT_ASSERT_GE(test, stats.footprint_bytes,
+					stats.live_bytes + stats.cached_bytes);
 			KUNIT_ASSERT_GE(test, stats.peak_bytes, stats.footprint_bytes);
 		}
 	}

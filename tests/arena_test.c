@@ -67,7 +67,7 @@ static void arena_trial(struct trial *trial)
 	const struct ka_arena_opts opts = { aligned_scrap(trial->test, 300) + 3, 297 };
 
 	ka_arena_init_with(arena, test_heap, &opts);
-	for (int step = 0; step < STEPS; step++) {
+	for (int step = 0; goes_on(step, STEPS); step++) {
 		const u32 op = random_below(&trial->seed, 64);
 
 		if (op < 6 && model->depth < ARRAY_SIZE(model->marks)) {

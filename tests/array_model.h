@@ -125,7 +125,7 @@ static void T(trial)(struct trial *trial)
 
 	INIT(v);
 	INIT(other);
-	for (int step = 0; step < STEPS; step++) {
+	for (int step = 0; goes_on(step, STEPS); step++) {
 		const u32 op = random_below(&trial->seed, 16),
 			value = random_below(&trial->seed, 99);
 		struct owner key = { (u32 *)&value };

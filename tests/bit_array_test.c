@@ -91,7 +91,7 @@ static void bits_trial(struct trial *trial)
 	ka_scoped(bits) copy = {};
 	struct pair *pairs = aligned_scrap(trial->test, 2 * sizeof(*pairs));
 
-	for (int step = 0; step < STEPS; step++) {
+	for (int step = 0; goes_on(step, STEPS); step++) {
 		KUNIT_ASSERT_EQ(trial->test, change(trial, &pairs[step % 2], &pairs[!(step % 2)]),
 				0);
 		check(trial, &pairs[step % 2]);

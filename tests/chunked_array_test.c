@@ -83,7 +83,7 @@ static void chunked_trial(struct trial *trial)
 	ka_scoped(owners) c = {};
 	struct model *model = aligned_scrap(trial->test, sizeof(*model));
 
-	for (int step = 0; step < STEPS; step++) {
+	for (int step = 0; goes_on(step, STEPS); step++) {
 		KUNIT_ASSERT_EQ(trial->test, change(trial, &c, model), 0);
 		check(trial, &c, model);
 	}

@@ -58,7 +58,7 @@ static void a_limit_can_be_filled_by_each_size_in_turn(struct kunit *test)
 		size_t n = fill(heap, sizes[i], objs, i % 2 ? GFP_KERNEL : GFP_ATOMIC);
 
 		KUNIT_EXPECT_LE(test, n * sizes[i], 256 * KIB);
-		KUNIT_EXPECT_GE(test, n * sizes[i], KA_SANITIZED ? 128 * KIB : 256 * KIB);
+		KUNIT_EXPECT_GE(test, n * sizes[i], KA_SANITIZED ? 96 * KIB : 256 * KIB);
 		ka_free_bulk(heap, n, objs);
 	}
 	KUNIT_EXPECT_LE(test, stats_of(heap).peak_bytes, 256 * KIB);

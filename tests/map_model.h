@@ -164,7 +164,7 @@ static void T(trial)(struct trial *trial)
 
 	INIT(m);
 	INIT(other);
-	for (int step = 0; step < STEPS; step++) {
+	for (int step = 0; goes_on(step, STEPS); step++) {
 		const u32 op = random_below(&trial->seed, 24),
 			key = random_below(&trial->seed, KEYS);
 

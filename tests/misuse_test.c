@@ -58,11 +58,12 @@ static void a_double_free_is_refused_once_back_in_the_pool(struct kunit *test)
 
 static void a_slot_never_handed_out_is_refused(struct kunit *test)
 {
+	const size_t slot = KA_SANITIZED ? 32 : 16;	/* with its red zone */
 	void *obj;
 
 	need_pools(test);
-	obj = must_alloc(test, 16);
-	for (unsigned long flip = 16; flip < 4096; flip += 16)
+	obj = must_alloc(test, slot - 16 * KA_SANITIZED);
+	for (unsigned long flip = slot; flip < 4096; flip += slot)
 		EXPECT_MISUSE(test, KA_MISUSE_DOUBLE_FREE, "double free",
 			      ka_free(test->priv, (void *)((unsigned long)obj ^ flip)));
 	ka_free(test->priv, obj);

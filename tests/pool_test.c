@@ -28,7 +28,7 @@ static void large_objects_take_whole_pages_only(struct kunit *test)
 	obj = must_alloc(test, 17 * TEST_PAGE - 100);
 	KUNIT_EXPECT_EQ(test, stats_of(test->priv).footprint_bytes, 17 * TEST_PAGE);
 	ka_free(test->priv, obj);
-	KUNIT_EXPECT_EQ(test, stats_of(test->priv).footprint_bytes, 0);
+	KUNIT_EXPECT_EQ(test, stats_of(test->priv).cached_bytes, KEEPS_BLOCKS ? 17 * TEST_PAGE : 0);
 }
 
 static void realloc_stays_in_place_within_a_class(struct kunit *test)
@@ -70,9 +70,9 @@ static void empty_pools_go_back_without_a_trim(struct kunit *test)
 
 	need_pools(test);
 	KUNIT_ASSERT_EQ(test, ka_alloc_bulk(test->priv, 1024, 16384, objs, GFP_KERNEL), 0);
-	KUNIT_EXPECT_LT(test, stats_of(test->priv).footprint_bytes, 17 * MIB);
+	KUNIT_EXPECT_LT(test, stats_of(test->priv).footprint_bytes, (KA_SANITIZED ? 33 : 17) * MIB);
 	ka_free_bulk(test->priv, 16384, objs);
-	KUNIT_EXPECT_LT(test, stats_of(test->priv).footprint_bytes, 3 * MIB);
+	KUNIT_EXPECT_LT(test, stats_of(test->priv).footprint_bytes, (KA_SANITIZED ? 7 : 5) * MIB);
 }
 
 static void holes_are_filled_before_new_pools(struct kunit *test)

@@ -115,7 +115,7 @@ static void sparse_trial(struct trial *trial)
 	ka_scoped(owners) s = {};
 	struct model *model = aligned_scrap(trial->test, sizeof(*model));
 
-	for (int step = 0; step < STEPS; step++) {
+	for (int step = 0; goes_on(step, STEPS); step++) {
 		const u32 op = random_below(&trial->seed, 20),
 			value = random_below(&trial->seed, MOST);
 

@@ -3,7 +3,7 @@
 
 static int with_heap(struct kunit *test, enum ka_backend backend, size_t limit)
 {
-	test_heap = ka_heap_create("test", &(struct ka_heap_opts){ limit, backend });
+	test_heap = ka_heap_create("test", &(struct ka_heap_opts){ .limit = limit, .backend = backend });
 	test->priv = test_heap;
 	return test->priv ? 0 : -ENOMEM;
 }
@@ -60,6 +60,12 @@ void need_pools(struct kunit *test)
 		kunit_skip(test, "needs the binned back end");
 }
 
+void need_sanitizer(struct kunit *test)
+{
+	if (!KA_SANITIZED)
+		kunit_skip(test, "needs KASAN or ASan");
+}
+
 void *must_alloc(struct kunit *test, size_t size)
 {
 	void *obj = ka_alloc(test->priv, size, GFP_KERNEL);
@@ -81,8 +87,17 @@ void **pointers(struct kunit *test, size_t n)
 	return aligned_scrap(test, n * sizeof(void *));
 }
 
+struct script script;
+
 u32 random_below(u64 *seed, u32 limit)
 {
+	if (script.at < script.len && limit) {
+		u32 value = 0;
+
+		for (u32 rest = limit - 1; rest && script.at < script.len; rest >>= 8)
+			value = value << 8 | script.bytes[script.at++];
+		return value % limit;
+	}
 	*seed = *seed * 6364136223846793005ULL + 1442695040888963407ULL;
 	return (*seed >> 32) * limit >> 32;
 }

@@ -13,8 +13,10 @@
 
 #ifdef __KERNEL__
 #define TEST_PAGE	PAGE_SIZE
+#define KEEPS_BLOCKS	true
 #else
 #define TEST_PAGE	4096UL
+#define KEEPS_BLOCKS	!KA_SANITIZED	/* ASan has its own quarantine for them */
 #endif
 
 /* Give each test a heap, and demand that it ends with nothing left in it. */
@@ -36,6 +38,7 @@ struct ka_heap_stats stats_of(struct ka_heap *heap);
 /* @steps, or fewer on the system back end, where a debug kernel traces every call. */
 int effort(struct ka_heap *heap, int steps);
 void need_pools(struct kunit *test);
+void need_sanitizer(struct kunit *test);
 void *must_alloc(struct kunit *test, size_t size);
 /* Zeroed, aligned to 64 bytes, and freed when the test ends. */
 void *aligned_scrap(struct kunit *test, size_t size);
@@ -45,9 +48,23 @@ void **pointers(struct kunit *test, size_t n);
 u32 random_below(u64 *seed, u32 limit);
 size_t random_size(u64 *seed, unsigned int doublings);
 
+/* A fuzzer's input. While there is one, it makes the random choices, and ends a run of steps. */
+extern struct script {
+	const u8 *bytes;
+	size_t len, at;
+} script;
+
+static inline bool goes_on(int step, int steps)
+{
+	return step < steps && (!script.bytes || script.at < script.len);
+}
+
 bool all_bytes(const void *ptr, u8 value, size_t size);
 /* The same, for memory that a sanitizer has poisoned. */
 bool all_bytes_unchecked(const void *ptr, u8 value, size_t size);
+
+/* Would the sanitizer report an access to this byte? */
+bool is_poisoned(const void *byte);
 
 /* For the rest of the test. A thread is its own CPU already. */
 void stay_on_this_cpu(void);
@@ -56,6 +73,11 @@ void stay_on_this_cpu(void);
 
 /* Run @fn on each of WORKERS threads, on as many CPUs as there are, and wait for them. */
 void in_parallel(void (*fn)(void *arg, unsigned int worker), void *arg);
+
+#ifdef __KERNEL__
+/* Run @command in the guest's shell. It must succeed. */
+void shell(struct kunit *test, const char *command);
+#endif
 
 #define EXPECT_MISUSE(test, what, text, statement) do {					\
 	struct ka_trap trap;								\

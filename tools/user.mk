@@ -23,9 +23,10 @@ variants := plain asan tsan
 objects = $(patsubst %.c,build/user/$(1)/%.o,$(2))
 
 # Objects are rebuilt when the command that makes them changes.
+command := $(CC) $(CFLAGS) $(user_flags) $(lib_flags)
 build/user/command: FORCE
 	@mkdir -p $(@D)
-	@echo '$(CC) $(CFLAGS) $(user_flags) $(lib_flags)' >$@.new
+	@echo '$(command)' >$@.new
 	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
 
 define variant
@@ -70,6 +71,20 @@ test-user:
 
 lint-user:
 	@$(CC) -O2 -Werror $(user_flags) $(lib_flags) -r -nostdlib $(lib_sources) -o /dev/null
+
+# A fuzzer is the suites with libFuzzer in place of main(). Without ASan, hits are inlined.
+flags_fuzz := -O1 -fsanitize=fuzzer-no-link,undefined -fno-sanitize-recover=all
+flags_fuzz-asan := $(flags_fuzz) -fsanitize=address
+fuzz_sources := $(lib_sources) $(filter-out %/main.c,$(test_sources)) tests/fuzz/fuzz.c
+
+define fuzzer
+$(call variant,$(1))
+build/user/$(1)/%: CC := clang
+build/user/$(1)/fuzz: $(call objects,$(1),$(fuzz_sources))
+	@$$(CC) -pthread $$(flags_$(1)) -fsanitize=fuzzer $$^ -o $$@
+-include $(patsubst %.o,%.d,$(call objects,$(1),$(fuzz_sources)))
+endef
+$(foreach v,fuzz fuzz-asan,$(eval $(call fuzzer,$(v))))
 
 bench_objects := $(call objects,bench,$(wildcard tools/bench/*.c tools/bench/user/*.c)) \
 		 $(patsubst %.cc,build/user/bench/%.o,$(wildcard tools/bench/user/*.cc))

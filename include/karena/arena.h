@@ -29,8 +29,9 @@ struct ka_arena_opts {
  * bytes handed out before it, whichever chunks they are in.
  */
 struct ka_arena {
-	unsigned long top, end;		/* the free part of the current chunk */
-	unsigned long start;
+	unsigned long top;		/* where the free part of the current chunk starts */
+	unsigned long inline_end;	/* @end; or 0, so that a sanitizer sees every block */
+	unsigned long start, end;
 	size_t base;			/* the position of @start */
 	struct ka_chunk *chunk;		/* NULL in the caller's buffer */
 	struct ka_chunk *spares;	/* emptied by a rewind, next to use first */
@@ -98,11 +99,11 @@ ka_arena_alloc(struct ka_arena *arena, size_t size, size_t align, gfp_t gfp)
 {
 	/* No memory is in the last page of addresses, so small sums cannot wrap. */
 	const bool simple = size - 1 < 2048 && align - 1 < 2048 && !(align & (align - 1)) &&
-			    !(gfp & KA_ARENA_REFUSED) && !KA_SANITIZED;
+			    !(gfp & KA_ARENA_REFUSED);
 	const unsigned long block = (arena->top + align - 1) & -align;
 
 	ka_might_alloc(gfp);
-	if (ka_unlikely(!simple || block + size > arena->end))
+	if (ka_unlikely(!simple || block + size > arena->inline_end))
 		return __ka_arena_alloc(arena, size, align, gfp);
 	arena->top = block + size;
 	if (!block)

@@ -116,7 +116,7 @@ static __ka_inline int __must_check name##_shrink(struct name *c, gfp_t gfp)			\
 												\
 static __ka_inline void name##_forget(struct name *c)						\
 {												\
-	c->raw.len = 0;										\
+	ka_chunked_set_len(__##name##_ref(c), 0);						\
 }												\
 												\
 static __ka_inline void name##_clear(struct name *c)						\

@@ -41,7 +41,7 @@ struct ka_heap_opts {
  * struct ka_heap_stats - What a heap holds. Exact while nobody uses the heap.
  * @live_objects: Allocated and not yet freed.
  * @live_bytes: What those take, after rounding.
- * @cached_bytes: Free objects in per-CPU caches and the recycler.
+ * @cached_bytes: Free objects, empty pools and free blocks that are kept for reuse.
  * @footprint_bytes: Pool pages plus recorded blocks.
  * @peak_bytes: The largest footprint so far.
  * @limit_bytes: The limit on the footprint, or 0.
@@ -78,7 +78,8 @@ struct ka_heap *__must_check ka_heap_create(const char *name, const struct ka_he
  * ka_heap_destroy() - Give back a heap that nobody uses any more.
  * @heap: The heap, or %NULL.
  *
- * Live objects are logged as leaks, and their memory is never reused.
+ * It waits for ka_free_rcu()'s frees. Objects that are live after that are
+ * logged as leaks, and their memory is never reused.
  *
  * Context: May sleep.
  * Return: The number of leaked objects.
@@ -109,11 +110,11 @@ void ka_heap_stats(struct ka_heap *heap, struct ka_heap_stats *stats);
  * @heap: The heap.
  * @n: Which, counting from 1 and from now; 0 ends all injection.
  *
- * Until injection ends, the heap goes without its caches, and is slow. Requests
- * with %__GFP_NOFAIL neither fail nor count. ka_heap_stats() tells whether a
- * request has failed.
+ * Until injection ends, every call takes the slow path. Requests with
+ * %__GFP_NOFAIL neither fail nor count. ka_heap_stats() tells whether a request
+ * has failed.
  *
- * Context: May sleep.
+ * Context: Any.
  */
 void ka_heap_fail_nth(struct ka_heap *heap, unsigned long n);
 
@@ -122,7 +123,7 @@ void ka_heap_fail_nth(struct ka_heap *heap, unsigned long n);
  * @heap: The heap.
  * @n: As for ka_heap_fail_nth().
  *
- * Context: May sleep.
+ * Context: Any.
  */
 void ka_heap_fail_from(struct ka_heap *heap, unsigned long n);
 
@@ -151,7 +152,7 @@ static __always_inline void *__must_check ka_alloc(struct ka_heap *heap, size_t 
 {
 	void *obj;
 
-	return ka_hit(heap, size, size, gfp, &obj) ? obj : __ka_alloc_slow(heap, size, gfp);
+	return ka_hit(heap, size, gfp, &obj) ? obj : __ka_alloc_slow(heap, size, gfp);
 }
 
 /**
@@ -403,22 +404,7 @@ static inline void __ka_guard_exit(const struct ka_guard *guard)
 })
 
 #ifdef __KERNEL__
-struct device;
-
-/**
- * devm_ka_heap_create() - Make a heap that goes when a device is unbound.
- * @dev: The device.
- * @name: As for ka_heap_create(), or %NULL for the device's name.
- * @opts: As for ka_heap_create().
- *
- * Objects still live then are freed with it, as devm_kmalloc()'s are. Do not
- * pass this heap to ka_heap_destroy().
- *
- * Context: May sleep.
- * Return: The heap, or %NULL.
- */
-struct ka_heap *__must_check devm_ka_heap_create(struct device *dev, const char *name,
-						 const struct ka_heap_opts *opts);
+#include <karena/kernel.h>
 #endif
 
 #endif

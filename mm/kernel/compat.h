@@ -6,6 +6,7 @@
 #ifndef KA_KERNEL_COMPAT_H
 #define KA_KERNEL_COMPAT_H
 
+#undef pr_fmt
 #define pr_fmt(fmt) "karena: " fmt
 
 #include <linux/bitops.h>
@@ -16,7 +17,9 @@
 #include <linux/mmzone.h>
 #include <linux/mutex.h>
 #include <linux/sched.h>
+#include <linux/shrinker.h>
 #include <linux/siphash.h>
+#include <linux/slab.h>
 #include <linux/spinlock.h>
 #include <linux/stringify.h>
 #include <linux/version.h>
@@ -30,6 +33,37 @@
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
 #define WQ_PERCPU		0
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
+static inline struct shrinker *ka_shrinker_start(const struct shrinker *model)
+{
+	struct shrinker *shrinker = kmemdup(model, sizeof(*model), GFP_KERNEL);
+
+	if (shrinker && !register_shrinker(shrinker, KBUILD_MODNAME))
+		return shrinker;
+	kfree(shrinker);
+	return NULL;
+}
+
+static inline void shrinker_free(struct shrinker *shrinker)
+{
+	unregister_shrinker(shrinker);
+	kfree(shrinker);
+}
+#else
+static inline struct shrinker *ka_shrinker_start(const struct shrinker *model)
+{
+	struct shrinker *shrinker = shrinker_alloc(0, KBUILD_MODNAME);
+
+	if (!shrinker)
+		return NULL;
+	shrinker->count_objects = model->count_objects;
+	shrinker->scan_objects = model->scan_objects;
+	shrinker->seeks = model->seeks;
+	shrinker_register(shrinker);
+	return shrinker;
+}
 #endif
 
 /* Exported, but declared in a private header. */

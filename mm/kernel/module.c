@@ -18,27 +18,53 @@ void ka_complain(const char *message)
 	WARN_RATELIMIT(true, pr_fmt("%s\n"), message);
 }
 
+void __ka_check_context(void)
+{
+	if (in_nmi())
+		__ka_report(KA_MISUSE_CONTEXT, "heaps cannot be used in NMI context");
+	else if (IS_ENABLED(CONFIG_PREEMPT_RT) && !preemptible())
+		__ka_report(KA_MISUSE_CONTEXT,
+			    "on PREEMPT_RT, heaps cannot be used with preemption or interrupts off");
+}
+EXPORT_SYMBOL_KARENA(__ka_check_context);
+
 static int __init karena_init(void)
 {
 	int err;
 
 	/* These sanitizers cannot be told about objects in pools. */
-	if (IS_ENABLED(CONFIG_KMSAN) || (IS_ENABLED(CONFIG_KASAN) && !KA_SANITIZED))
+	if (IS_ENABLED(CONFIG_KMSAN) || (IS_ENABLED(CONFIG_KASAN) && !ka_sanitized()))
 		ka_force_system = true;
 
 	ka_direct_map_init();
 	err = ka_hotplug_init();
 	if (err)
 		return err;
+	err = ka_rcu_init();
+	if (err)
+		goto exit_hotplug;
 	err = ka_heaps_init();
 	if (err)
-		ka_hotplug_exit();
+		goto exit_rcu;
+	err = ka_shrinker_init();
+	if (err)
+		goto exit_heaps;
+	return 0;
+
+exit_heaps:
+	ka_heaps_exit();
+exit_rcu:
+	ka_rcu_exit();
+exit_hotplug:
+	ka_hotplug_exit();
 	return err;
 }
 
 static void __exit karena_exit(void)
 {
+	ka_shrinker_exit();
 	ka_heaps_exit();
+	ka_rcu_exit();
 	ka_hotplug_exit();
 }
 

@@ -3,6 +3,8 @@
 #ifndef KA_KERNEL_PLATFORM_H
 #define KA_KERNEL_PLATFORM_H
 
+#include <linux/kmemleak.h>
+#include <linux/llist.h>
 #include <linux/nodemask.h>
 
 /* The addresses that have a struct page, and the first one's. */
@@ -36,6 +38,34 @@ static __always_inline unsigned long ka_peek(const unsigned long *obj)
 #define ka_want_init_on_free()	want_init_on_free()
 #define KA_SYSTEM_GROWS		false
 #define ka_nodes()		nr_node_ids
+#define ka_local_node()		numa_mem_id()
+#define ka_sanitized()		KA_SANITIZED
+
+/* Hardened usercopy bounds a copy only in a compound page, which order 0 cannot be. */
+#define KA_SMALLEST_ORDER	(IS_ENABLED(CONFIG_HARDENED_USERCOPY) && PAGE_SHIFT < KA_POOL_SHIFT)
+
+#define KA_LEAK_CHECKED		IS_ENABLED(CONFIG_DEBUG_KMEMLEAK)
+#define ka_leak_forget		kmemleak_free
+#define ka_leak_excuse		kmemleak_not_leak
+
+static inline void ka_leak_note(const void *obj, size_t size, gfp_t gfp)
+{
+	kmemleak_alloc(obj, size, 1, gfp);
+}
+
+static inline void ka_leak_skip(const void *record, const void *from, gfp_t gfp)
+{
+	if (from)
+		kmemleak_scan_area(from, SIZE_MAX, gfp);
+	else
+		kmemleak_no_scan(record);
+}
+
+struct ka_host {
+	struct ka_cpu __percpu *cpus;
+	struct llist_head rcu_queue;	/* of objects that wait for a grace period */
+	struct work_struct rcu_work;
+};
 
 struct ka_hold {
 	unsigned long flags;
@@ -70,5 +100,11 @@ static inline gfp_t ka_shared_gfp(gfp_t gfp)
 void ka_direct_map_init(void);
 int __must_check ka_hotplug_init(void);
 void ka_hotplug_exit(void);
+void ka_cpus_drain_soon(struct ka_heap *heap);
+int __must_check ka_shrinker_init(void);
+void ka_shrinker_exit(void);
+int __must_check ka_rcu_init(void);
+void ka_rcu_exit(void);
+void ka_rcu_init_heap(struct ka_heap *heap);
 
 #endif

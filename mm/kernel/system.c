@@ -2,12 +2,10 @@
 /* The memory of recorded blocks: whole pages, kmalloc or vmalloc. */
 #include "../internal.h"
 
-#include <linux/kmemleak.h>
-#include <linux/llist.h>
-
 struct system_block {
+	void *base;	/* for kvfree(), or NULL. Before @block, so kmemleak skips it */
+	size_t page_bytes;
 	struct ka_block block;
-	void *base;	/* to pass to kvfree(), or NULL for pages */
 	struct llist_node deferred;
 };
 
@@ -37,37 +35,41 @@ void ka_system_trim(void)
 }
 
 /* The pages of the smallest order that fits, less those that are not needed. */
-static void *from_pages(const struct ka_request *req, gfp_t gfp)
+static void *from_pages(struct system_block *sys, const struct ka_request *req, gfp_t gfp)
 {
-	const unsigned int order = get_order(max(req->size, req->align));
-	const size_t bytes = PAGE_ALIGN(req->size), got = PAGE_SIZE << order;
+	const size_t bytes = PAGE_ALIGN(req->size + (ka_sanitized() ? KA_GRANULE : 0));
+	const unsigned int order = get_order(max(bytes, req->align));
 	struct page *page;
 	void *start;
 
 	if (order > MAX_PAGE_ORDER)
 		return NULL;
 	gfp &= ~(__GFP_HIGHMEM | __GFP_MOVABLE | __GFP_COMP);
-	page = alloc_pages_node(req->node, bytes == got ? gfp | __GFP_COMP : gfp, order);
+	page = alloc_pages_node(req->node, bytes == PAGE_SIZE << order ? gfp | __GFP_COMP : gfp,
+				order);
 	if (!page)
 		return NULL;
 	start = page_address(page);
-	if (bytes != got) {
+	if (!(gfp & KA_GFP_PASS_ON) && !page_is_pfmemalloc(page))
+		sys->block.node = page_to_nid(page);
+	if (bytes != PAGE_SIZE << order) {
 		split_page(page, order);
-		free_pages_exact(start + bytes, got - bytes);
+		free_pages_exact(start + bytes, (PAGE_SIZE << order) - bytes);
 	}
-	if (KA_SANITIZED)
+	if (ka_sanitized())
 		__ka_expose(start, req->size, bytes);
+	sys->page_bytes = bytes;
 	return start;
 }
 
-static void free_to_pages(void *start, size_t size)
+static void free_to_pages(void *start, size_t bytes)
 {
-	if (KA_SANITIZED)
-		__ka_expose(start, PAGE_ALIGN(size), PAGE_ALIGN(size));
+	if (ka_sanitized())
+		__ka_expose(start, bytes, bytes);
 	if (PageHead(virt_to_page(start)))
 		put_page(virt_to_page(start));
 	else
-		free_pages_exact(start, size);
+		free_pages_exact(start, bytes);
 }
 
 static bool may_vmalloc(gfp_t gfp)
@@ -111,8 +113,10 @@ static void *memory_alloc(struct system_block *sys, const struct ka_request *req
 	void *start = NULL;
 
 	sys->base = NULL;
+	sys->block.node = NUMA_NO_NODE;
 	if (source == KA_FROM_PAGES)
-		start = from_pages(req, virtual ? gfp & ~__GFP_DIRECT_RECLAIM : gfp);
+		start = from_pages(sys, req, virtual ? gfp & ~__GFP_DIRECT_RECLAIM : gfp);
+	sys->block.own_pages = start;
 	if (start)
 		return start;
 	sys->base = from_kmalloc(req, virtual);
@@ -141,15 +145,16 @@ void ka_system_free(struct ka_block *block)
 	struct system_block *sys = system_block_of(block);
 
 	/* A container may have poisoned its slack. */
-	if (KA_SANITIZED && sys->base)
+	if (ka_sanitized() && sys->base)
 		__ka_expose(block->extent.start, 1, KA_GRANULE);
 	if (is_vmalloc_addr(sys->base)) {
+		ka_leak_excuse(sys->base);
 		llist_add(&sys->deferred, &deferred);
 		schedule_work(&deferred_work);
 		return;
 	}
 	if (!sys->base)
-		free_to_pages(block->extent.start, block->extent.size);
+		free_to_pages(block->extent.start, sys->page_bytes);
 	kfree(sys->base);
 	kfree(sys);
 }
@@ -158,6 +163,6 @@ void ka_system_abandon(struct ka_block *block)
 {
 	struct system_block *sys = system_block_of(block);
 
-	kmemleak_not_leak(sys->base);	/* it has been reported already */
+	ka_leak_excuse(sys->base ?: block->extent.start);
 	kfree(sys);
 }

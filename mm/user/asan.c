@@ -1,10 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Telling AddressSanitizer which bytes of a pool belong to someone. */
+/*
+ * Telling AddressSanitizer which bytes of a pool belong to someone. Its calls are
+ * weak here, so that one build of the library serves programs with it and without.
+ */
 #include "../internal.h"
 
-#if KA_SANITIZED
-
 #include <sanitizer/asan_interface.h>
+#include <sanitizer/lsan_interface.h>
+
+#pragma weak __asan_poison_memory_region
+#pragma weak __asan_unpoison_memory_region
+#pragma weak __asan_region_is_poisoned
+#pragma weak __lsan_register_root_region
+
+bool ka_has_asan;
+
+void ka_asan_init(void)
+{
+	ka_has_asan = &__asan_poison_memory_region != NULL;
+}
 
 void ka_poison(void *ptr, size_t room)
 {
@@ -24,11 +38,8 @@ size_t ka_exposed_size(const void *obj, size_t room)
 	return end ? (size_t)(end - obj) : room;
 }
 
-#else
-
-/* For a program built with ASan, over a library built without. */
-void __ka_expose(void *obj, size_t size, size_t room)
+/* Or what only an object in a pool points to would look leaked. */
+void ka_asan_add_root(const void *start, size_t size)
 {
+	__lsan_register_root_region(start, size);
 }
-
-#endif

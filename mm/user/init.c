@@ -41,8 +41,10 @@ static bool environment_says(const char *name)
 __attribute__((__constructor__(101))) static void karena_init(void)
 {
 	ka_force_system = environment_says("KARENA_FORCE_SYSTEM");
+	ka_asan_init();
 	ka_region_init();
 	ka_threads_init();
+	ka_fork_init();
 	if (ka_heaps_init())
 		die("no memory for the default heap");
 }

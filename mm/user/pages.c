@@ -10,13 +10,14 @@
 #include <unistd.h>
 
 #define REGION_SHIFT	(BITS_PER_LONG == 64 ? 36 : 29)
+#define ROOT_SLOTS	128
 
 struct ka_region ka_region;
 
 static size_t slot_size;
 
 /* Free slots are a stack. The top @nr_resident of them still have their memory. */
-static DEFINE_MUTEX(slots_lock);
+DEFINE_MUTEX(ka_slots_lock);
 static void **free_slots;
 static size_t nr_free, nr_resident, nr_used;
 
@@ -45,14 +46,16 @@ void *ka_pages_alloc(unsigned int order, int node, gfp_t gfp)
 {
 	void *slot = NULL;
 
-	mutex_lock(&slots_lock);
+	mutex_lock(&ka_slots_lock);
 	if (nr_free) {
 		slot = free_slots[--nr_free];
 		nr_resident -= !!nr_resident;
 	} else if (nr_used < ka_region.len / slot_size) {
-		slot = (void *)ka_region.base + nr_used++ * slot_size;
+		slot = (void *)ka_region.base + nr_used * slot_size;
+		if (nr_used++ % ROOT_SLOTS == 0 && ka_sanitized())
+			ka_asan_add_root(slot, ROOT_SLOTS * slot_size);
 	}
-	mutex_unlock(&slots_lock);
+	mutex_unlock(&ka_slots_lock);
 	return slot;
 }
 
@@ -72,18 +75,18 @@ static void purge_down_to(size_t keep)
 
 void ka_pages_free(void *pages, unsigned int order)
 {
-	if (KA_SANITIZED)
+	if (ka_sanitized())
 		ka_poison(pages, slot_size);
-	mutex_lock(&slots_lock);
+	mutex_lock(&ka_slots_lock);
 	free_slots[nr_free++] = pages;
 	nr_resident++;
 	purge_down_to(CONFIG_KARENA_USER_RETAIN_KIB * 1024UL / slot_size);
-	mutex_unlock(&slots_lock);
+	mutex_unlock(&ka_slots_lock);
 }
 
 void ka_system_trim(void)
 {
-	mutex_lock(&slots_lock);
+	mutex_lock(&ka_slots_lock);
 	purge_down_to(0);
-	mutex_unlock(&slots_lock);
+	mutex_unlock(&ka_slots_lock);
 }

@@ -31,8 +31,26 @@ static inline __no_sanitize_address unsigned long ka_peek(const void *obj)
 }
 
 #define ka_want_init_on_free()	false
-#define KA_SYSTEM_GROWS		!KA_SANITIZED
+#define KA_SYSTEM_GROWS		(!ka_sanitized())
 #define ka_nodes()		1U
+#define ka_local_node()		0
+#define ka_sanitized()		unlikely(ka_has_asan)
+#define KA_SMALLEST_ORDER	0
+
+#define KA_LEAK_CHECKED			false
+#define ka_leak_note(obj, size, gfp)	((void)0)
+#define ka_leak_skip(record, from, gfp)	((void)0)
+#define ka_leak_excuse			ka_leak_forget
+
+static inline void ka_leak_forget(const void *obj)
+{
+}
+
+struct ka_host {
+	size_t id;
+};
+
+extern bool ka_has_asan;
 
 struct ka_hold {};
 
@@ -52,5 +70,12 @@ static inline const void *ka_task(void)
 
 void ka_region_init(void);
 void ka_threads_init(void);
+void ka_threads_forget_others(void);
+void ka_fork_init(void);
+void ka_asan_init(void);
+void ka_asan_add_root(const void *start, size_t size);
+
+extern struct mutex ka_threads_lock;	/* the list, and changes to any thread's table */
+extern struct mutex ka_slots_lock;
 
 #endif

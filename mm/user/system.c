@@ -43,10 +43,15 @@ static void want_huge_pages(void *base, size_t size)
 		madvise(base - offset, offset + malloc_usable_size(base), MADV_HUGEPAGE);
 }
 
+static bool is_growable(const struct ka_request *req)
+{
+	return KA_SYSTEM_GROWS && req->size > KA_MAX_POOLED && req->align <= PAGE_SIZE;
+}
+
 /* A large block is aligned by hand, with a page to spare, so that realloc() can grow it. */
 static void *memory_alloc(struct system_block *sys, const struct ka_request *req)
 {
-	if (KA_SYSTEM_GROWS && req->size > KA_MAX_POOLED && req->align <= PAGE_SIZE) {
+	if (is_growable(req)) {
 		const size_t size = req->size + PAGE_SIZE;
 
 		sys->base = req->gfp & __GFP_ZERO ? calloc(1, size) : malloc(size);
@@ -68,6 +73,8 @@ struct ka_block *ka_system_alloc(const struct ka_request *req, enum ka_source so
 	}
 	sys->block.extent.start = start;
 	sys->block.extent.size = req->size;
+	sys->block.node = source == KA_FROM_PAGES && is_growable(req) ? 0 : NUMA_NO_NODE;
+	sys->block.own_pages = false;
 	return &sys->block;
 }
 

@@ -6,6 +6,10 @@
 #include <linux/hrtimer.h>
 #include <linux/version.h>
 
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 11, 0)
+#define HAVE_KUNIT_VM_MMAP
+#endif
+
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
 #define hrtimer_setup(timer, fn, clock, mode) ({	\
 	struct hrtimer *__timer = (timer);		\

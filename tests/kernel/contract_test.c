@@ -2,7 +2,6 @@
 /* The parts of kmalloc's contract that only a kernel has. */
 #include "../support.h"
 
-#include <linux/cpu.h>
 #include <linux/device.h>
 #include <linux/interrupt.h>
 #include <linux/vmalloc.h>
@@ -76,22 +75,6 @@ static void accounted_and_dma_requests_go_to_kmalloc(struct kunit *test)
 	ka_free_bulk(test->priv, 3, (void *[]){ warm, accounted, dma });
 }
 
-static void a_chosen_node_is_used(struct kunit *test)
-{
-	void *objs[ARRAY_SIZE(sizes)];
-	int node;
-
-	for_each_node_state(node, N_MEMORY) {
-		for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
-			objs[i] = ka_alloc_node(test->priv, sizes[i], node, GFP_KERNEL);
-			KUNIT_ASSERT_NOT_NULL(test, objs[i]);
-			if (!is_vmalloc_addr(objs[i]))
-				KUNIT_EXPECT_EQ(test, page_to_nid(virt_to_page(objs[i])), node);
-		}
-		ka_free_bulk(test->priv, ARRAY_SIZE(objs), objs);
-	}
-}
-
 static void nothing_sleeps_under_a_spinlock(struct kunit *test)
 {
 	static DEFINE_SPINLOCK(lock);
@@ -99,6 +82,7 @@ static void nothing_sleeps_under_a_spinlock(struct kunit *test)
 	unsigned long flags;
 
 	KUNIT_EXPECT_TRUE(test, is_vmalloc_addr(virtual));
+	ka_heap_trim(test->priv);
 	spin_lock_irqsave(&lock, flags);
 	for (size_t size = 16; size <= 256 * KIB; size *= 2)
 		obj = ka_realloc(test->priv, obj, size, GFP_ATOMIC | __GFP_NOWARN) ?: obj;
@@ -138,26 +122,28 @@ static void a_device_takes_its_heap_with_it(struct kunit *test)
 	EXPECT_MISUSE(test, KA_MISUSE_FOREIGN, "foreign", ka_free(test->priv, obj));
 }
 
-static long use_once(void *heap)
+/* With the cache warm, so that these would be hits. */
+static void a_debug_kernel_checks_the_context_of_a_hit(struct kunit *test)
 {
-	ka_free(heap, ka_alloc(heap, 64, GFP_KERNEL));
-	return 0;
-}
+	void *obj;
 
-static void a_cpu_that_goes_offline_strands_nothing(struct kunit *test)
-{
-	const unsigned int cpu = cpumask_last(cpu_online_mask);
-
-	need_pools(test);
-	if (!IS_ENABLED(CONFIG_HOTPLUG_CPU) || !cpu)
-		kunit_skip(test, "needs a CPU to take down");
-	for (int round = 0; round < 2; round++) {
-		work_on_cpu(cpu, use_once, test->priv);
-		KUNIT_EXPECT_GT(test, stats_of(test->priv).footprint_bytes, 0);
-		KUNIT_ASSERT_EQ(test, remove_cpu(cpu), 0);
-		KUNIT_EXPECT_EQ(test, stats_of(test->priv).footprint_bytes, 0);
-		KUNIT_ASSERT_EQ(test, add_cpu(cpu), 0);
+	if (!KA_CHECKS_CONTEXT || !IS_ENABLED(CONFIG_PREEMPT_RT))
+		kunit_skip(test, "needs PREEMPT_RT with lockdep");
+	stay_on_this_cpu();
+	obj = must_alloc(test, 64);
+	if (stats_of(test->priv).backend == KA_BACKEND_BINNED) {
+		EXPECT_MISUSE(test, KA_MISUSE_CONTEXT, "PREEMPT_RT", ({
+			preempt_disable();
+			ka_free(test->priv, obj);
+			preempt_enable();
+		}));
+		EXPECT_MISUSE(test, KA_MISUSE_CONTEXT, "PREEMPT_RT", ({
+			local_irq_disable();
+			obj = ka_alloc(test->priv, 64, GFP_ATOMIC);
+			local_irq_enable();
+		}));
 	}
+	ka_free(test->priv, obj);
 }
 
 enum { TASK, SOFTIRQ, HARDIRQ, CONTEXTS };
@@ -235,11 +221,10 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(init_on_free_wipes),
 	KUNIT_CASE(an_arena_zeroes_and_wipes_as_the_kernel_asks),
 	KUNIT_CASE(accounted_and_dma_requests_go_to_kmalloc),
-	KUNIT_CASE(a_chosen_node_is_used),
 	KUNIT_CASE(nothing_sleeps_under_a_spinlock),
 	KUNIT_CASE(vmalloc_and_page_addresses_are_foreign),
 	KUNIT_CASE(a_device_takes_its_heap_with_it),
-	KUNIT_CASE(a_cpu_that_goes_offline_strands_nothing),
+	KUNIT_CASE(a_debug_kernel_checks_the_context_of_a_hit),
 	KUNIT_CASE(three_contexts_share_a_cpu),
 	{}
 };

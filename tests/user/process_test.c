@@ -3,6 +3,7 @@
 #include "../support.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -42,7 +43,7 @@ static void wait_for_turn(struct dialogue *d)
 
 static void *use_three_times(void *arg)
 {
-	static const size_t sizes[] = { 32768, 16, 16 };
+	static const size_t sizes[] = { 30000, 16, 16 };
 	struct dialogue *d = arg;
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
@@ -58,6 +59,8 @@ static void a_live_thread_answers_a_trim_and_outlives_a_heap(struct kunit *test)
 	pthread_t thread;
 
 	need_pools(test);
+	if (KA_SANITIZED)
+		kunit_skip(test, "the quarantine comes before a thread's cache");
 	pthread_barrier_init(&d.turn, NULL, 2);
 	KUNIT_ASSERT_EQ(test, pthread_create(&thread, NULL, use_three_times, &d), 0);
 
@@ -65,6 +68,7 @@ static void a_live_thread_answers_a_trim_and_outlives_a_heap(struct kunit *test)
 	ka_heap_trim(test->priv);
 	KUNIT_EXPECT_GE(test, stats_of(test->priv).footprint_bytes, 32768);
 	wait_for_turn(&d);
+	ka_heap_trim(test->priv);
 	KUNIT_EXPECT_EQ(test, stats_of(test->priv).footprint_bytes, 4096);
 
 	KUNIT_EXPECT_EQ(test, ka_heap_destroy(test->priv), 0);
@@ -74,12 +78,134 @@ static void a_live_thread_answers_a_trim_and_outlives_a_heap(struct kunit *test)
 
 	pthread_barrier_wait(&d.turn);
 	pthread_join(thread, NULL);
+	ka_heap_trim(test->priv);
 	KUNIT_EXPECT_EQ(test, stats_of(test->priv).footprint_bytes, 0);
+}
+
+static size_t resident_bytes(void)
+{
+	FILE *file = fopen("/proc/self/statm", "r");
+	size_t pages = 0;
+
+	if (!file || fscanf(file, "%*u %zu", &pages) != 1)
+		abort();
+	fclose(file);
+	return pages * sysconf(_SC_PAGESIZE);
+}
+
+/* A sanitizer keeps memory of its own for all that has ever been. */
+static void need_true_memory(struct kunit *test)
+{
+#ifndef __SANITIZE_THREAD__
+	if (!KA_SANITIZED)
+		return;
+#endif
+	kunit_skip(test, "needs a plain build");
+}
+
+static void memory_goes_back_to_the_system(struct kunit *test)
+{
+	void **objs = pointers(test, 32768);
+	size_t before;
+
+	need_pools(test);
+	need_true_memory(test);
+	ka_heap_trim(test->priv);
+	before = resident_bytes();
+	for (size_t i = 0; i < 32768; i++)
+		objs[i] = memset(must_alloc(test, 4000), 1, 4000);
+	KUNIT_EXPECT_GT(test, resident_bytes(), before + 120 * MIB);
+	ka_free_bulk(test->priv, 32768, objs);
+	KUNIT_EXPECT_LT(test, resident_bytes(), before + 14 * MIB);
+	ka_heap_trim(test->priv);
+	KUNIT_EXPECT_LT(test, resident_bytes(), before + 2 * MIB);
+}
+
+static pthread_key_t late_key;
+
+/* Comes back for every round of destructors, and so also after karena's. */
+static void use_while_exiting(void *heap)
+{
+	ka_free(heap, ka_alloc(heap, 700, GFP_KERNEL));
+#ifndef __SANITIZE_THREAD__
+	pthread_setspecific(late_key, heap);
+#endif
+}
+
+static void live_briefly(void *heap, unsigned int worker)
+{
+	pthread_setspecific(late_key, heap);
+	ka_free(heap, ka_alloc(heap, 100 + worker * 1000, GFP_KERNEL));
+}
+
+static void thousands_of_short_threads_leave_nothing(struct kunit *test)
+{
+	need_pools(test);
+	KUNIT_ASSERT_EQ(test, pthread_key_create(&late_key, use_while_exiting), 0);
+	for (int round = 0; round < 2000 / WORKERS; round++)
+		in_parallel(live_briefly, test->priv);
+	pthread_key_delete(late_key);
+	KUNIT_EXPECT_LT(test, stats_of(test->priv).peak_bytes, 4 * MIB);
+}
+
+struct forking {
+	struct ka_heap *heap;
+	bool done;
+	int failures;
+};
+
+static void churn(struct ka_heap *heap, u64 *seed)
+{
+	void *objs[150];
+	const size_t size = random_size(seed, 12), n = size > KIB ? 3 : ARRAY_SIZE(objs);
+
+	if (ka_alloc_bulk(heap, size, n, objs, GFP_KERNEL))
+		abort();
+	ka_free_bulk(heap, n, objs);
+	if (!random_below(seed, 16))
+		ka_heap_trim(heap);
+	if (!random_below(seed, 16))
+		ka_heap_destroy(ka_heap_create("brief", NULL));
+}
+
+static void fork_or_churn(void *arg, unsigned int worker)
+{
+	struct forking *all = arg;
+	u64 seed = worker;
+	int status;
+
+	while (worker && !READ_ONCE(all->done))
+		churn(all->heap, &seed);
+	for (int round = 0; !worker && round < 40; round++) {
+		const pid_t child = fork();
+
+		if (!child) {
+			alarm(20);
+			for (int step = 0; step < 50; step++)
+				churn(all->heap, &seed);
+			ka_heap_trim(all->heap);
+			_exit(stats_of(all->heap).cached_bytes != 0);
+		}
+		all->failures += waitpid(child, &status, 0) != child || status;
+	}
+	WRITE_ONCE(all->done, true);
+}
+
+static void the_child_of_a_busy_process_can_allocate(struct kunit *test)
+{
+	struct forking all = { .heap = test->priv };
+
+	need_true_memory(test);	/* and their own malloc is not safe across a fork() */
+	in_parallel(fork_or_churn, &all);
+	KUNIT_EXPECT_EQ(test, all.failures, 0);
 }
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(misuse_aborts_with_a_message),
 	KUNIT_CASE(a_live_thread_answers_a_trim_and_outlives_a_heap),
+	KUNIT_CASE(memory_goes_back_to_the_system),
+	KUNIT_CASE(thousands_of_short_threads_leave_nothing),
+	KUNIT_CASE(the_child_of_a_busy_process_can_allocate),
 	{}
 };
 

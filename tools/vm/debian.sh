@@ -4,12 +4,15 @@
 # Unpack Debian packages into the cache. Each suite has package lists of its
 # own there, so this needs no root and changes nothing on the host.
 
-# apt_in SUITE COMMAND ARGS...: run an apt command on SUITE ("host" or a name).
+# apt_in SUITE COMMAND ARGS...: run an apt command on SUITE ("host", "host-ARCH" or a name).
 apt_in() {
 	local state=$cache/apt/$1 sources=()
 
-	[[ $1 == host ]] ||
-		sources=(-o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=-)
+	case $1 in
+	host) ;;
+	host-*) sources=(-o "APT::Architecture=${1#*-}" -o "APT::Architectures=${1#*-}") ;;
+	*) sources=(-o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=-) ;;
+	esac
 	"$2" -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state" \
 		-o Dir::State::status=/dev/null -o "APT::Sandbox::User=$(id -un)" \
 		"${sources[@]}" "${@:3}"
@@ -20,7 +23,7 @@ apt_refresh() {
 
 	on_debian || die "kernels are fetched on Debian only; set KDIR to a built kernel tree"
 	mkdir -p "$cache/apt/$1/lists/partial"
-	if [[ $1 != host ]]; then
+	if [[ $1 != host* ]]; then
 		# shellcheck disable=SC2016 # apt expands it
 		mirror=$(apt_in host apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' |
 			sed -n 1p)

@@ -60,5 +60,42 @@ slowly() {
 	}
 }
 
+# target_of CONFIG: set arch, image_in_tree and toolchain (arguments for make) for this kernel.
+# shellcheck disable=SC2034 # for the caller
+target_of() {
+	arch=x86_64 image_in_tree=arch/x86/boot/bzImage toolchain=()
+	if grep -qsxE 'CONFIG_(UML|NULL_CHAN)=y' "$1"; then
+		arch=um image_in_tree=linux
+	elif grep -qsxE 'CONFIG_ARM64(_64K_PAGES)?=y' "$1"; then
+		arch=arm64 image_in_tree=arch/arm64/boot/Image
+	elif grep -qsxE 'CONFIG_(X86_32|M686)=y' "$1"; then
+		arch=i386
+	fi
+	[[ $arch == x86_64 ]] || toolchain=("ARCH=$arch")
+	if grep -qsx CONFIG_CC_IS_CLANG=y "$1"; then
+		need clang:clang ld.lld:lld llvm-ar:llvm
+		toolchain+=(LLVM=1)
+	elif [[ $arch == arm64 && $(uname -m) != aarch64 ]]; then
+		need aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu
+		toolchain+=(CROSS_COMPILE=aarch64-linux-gnu-)
+	fi
+}
+
+# cached DIR FILLER ARGS...: have FILLER fill DIR, unless that has been done.
+cached() {
+	local dir=$1
+
+	mkdir -p "$cache"
+	(
+		flock 9
+		[[ ! -e $dir/.whole ]] || exit 0
+		rm -rf "$dir"
+		mkdir "$dir"
+		"$2" "$dir" "${@:3}"
+		touch "$dir/.whole"
+	) 9>"$dir.lock"
+	echo "$dir"
+}
+
 # user_path VARIABLE: its value, with a leading ~ that no shell expanded.
 user_path() { echo "${!1/#\~\//$HOME/}"; }

@@ -21,6 +21,7 @@ struct ka_layout {
 	u32 size, align;
 	u32 room;
 	enum ka_supply supply;
+	bool sanitized;	/* as the type's user was compiled, whatever the library was */
 };
 
 struct ka_ref {
@@ -34,7 +35,7 @@ struct ka_ref {
 	static_assert(sizeof(type) && sizeof(type) <= KA_MAX_LEN && (size_t)(n) <= KA_MAX_LEN,	\
 		      "a container cannot hold this");						\
 	static const struct ka_layout id = {							\
-		sizeof(type), __alignof__(type), n, __KA_SUPPLY(storage)			\
+		sizeof(type), __alignof__(type), n, __KA_SUPPLY(storage), KA_SANITIZED		\
 	}
 
 #define __KA_REF(storage, c, array, layout, room)					\
@@ -60,6 +61,11 @@ size_t __must_check __ka_array_adopt(struct ka_ref ref, struct ka_ref spare, siz
 void *__must_check __ka_array_detach(struct ka_ref ref, size_t *len, gfp_t gfp);
 __printf(3, 4) int __must_check __ka_array_printf(struct ka_ref ref, gfp_t gfp,
 						  const char *fmt, ...);
+
+static __always_inline bool ka_is_sanitized(const struct ka_layout *layout)
+{
+	return KA_MAY_SANITIZE && layout->sanitized;
+}
 
 static __always_inline bool ka_array_in_room(struct ka_ref ref)
 {
@@ -100,7 +106,7 @@ static __always_inline void *ka_array_at(struct ka_ref ref, size_t index, const 
 /* The one door for the length, so that a sanitizer sees a read past it. */
 static __always_inline void ka_array_set_len(struct ka_ref ref, size_t len)
 {
-	if (KA_SANITIZED)
+	if (ka_is_sanitized(ref.layout))
 		__ka_array_show(*ref.raw, ref.layout->size, ref.raw->len, len);
 	ref.raw->len = len;
 }

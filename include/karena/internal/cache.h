@@ -30,19 +30,16 @@ struct ka_cache {
 #define KA_GFP_PASS_ON	(__GFP_ACCOUNT | __GFP_DMA | __GFP_DMA32 | __GFP_THISNODE)
 
 void *__must_check __ka_alloc_slow(struct ka_heap *heap, size_t size, gfp_t gfp);
+
+/* Under a sanitizer: of @room bytes, only the first @size may be touched. */
 void __ka_expose(void *obj, size_t size, size_t room);
 
-/* The door out of a pool, for an object of class @cls of which @size is wanted. */
-static __always_inline void *ka_hand_out(void *obj, size_t size, size_t cls, gfp_t gfp)
+/* The door out of a pool, for an object of class @cls. */
+static __always_inline void *ka_hand_out(void *obj, size_t cls, gfp_t gfp)
 {
-	if (KA_SANITIZED)
-		__ka_expose(obj, ka_class_size(cls), ka_class_size(cls));
 	if (ka_want_init_on_alloc(gfp))
-		obj = memset(obj, 0, ka_class_size(cls));
-	else
-		__builtin_memset(obj, 0, sizeof(unsigned long));	/* the free mark */
-	if (KA_SANITIZED)
-		__ka_expose(obj, size, ka_class_size(cls));
+		return memset(obj, 0, ka_class_size(cls));
+	__builtin_memset(obj, 0, sizeof(unsigned long));	/* the free mark */
 	return obj;
 }
 
@@ -67,19 +64,17 @@ static __always_inline bool ka_cache_pop(struct ka_heap *heap, size_t cls, void 
 	return false;
 }
 
-/* Try for a hit in the class of @room, of which the caller wants @size. */
-static __always_inline bool ka_hit(struct ka_heap *heap, size_t size, size_t room, gfp_t gfp,
-				   void **obj)
+static __always_inline bool ka_hit(struct ka_heap *heap, size_t size, gfp_t gfp, void **obj)
 {
 	size_t cls;
 
 	ka_might_alloc(gfp);
-	if (ka_unlikely(!ka_may_be_cached(room, gfp)))
+	if (ka_unlikely(!ka_may_be_cached(size, gfp)))
 		return false;
-	cls = ka_class_of(room);
+	cls = ka_class_of(size);
 	if (!ka_cache_pop(heap, cls, obj))
 		return false;
-	*obj = ka_hand_out(*obj, size, cls, gfp);
+	*obj = ka_hand_out(*obj, cls, gfp);
 	return true;
 }
 

@@ -22,6 +22,7 @@ struct ka_chunked_ref {
 int __must_check __ka_chunked_grow(struct ka_chunked_ref ref, size_t total, gfp_t gfp);
 void __ka_chunked_drop(struct ka_chunked_ref ref, size_t keep);
 int __must_check __ka_chunked_extend(struct ka_chunked_ref ref, size_t len, gfp_t gfp);
+void __ka_chunked_show(struct ka_chunked_ref ref, size_t was, size_t now);
 
 /* A stand-in for an out-of-line call to change, so that the original can stay in registers. */
 static __always_inline struct ka_chunked_ref ka_chunked_copy(struct ka_chunked_ref ref,
@@ -77,6 +78,14 @@ static __always_inline void *ka_chunked_run(struct ka_chunked_ref ref, size_t in
 	return ka_chunked_slot(ref, index);
 }
 
+/* The one door for the length, so that a sanitizer sees a read past it. */
+static __always_inline void ka_chunked_set_len(struct ka_chunked_ref ref, size_t len)
+{
+	if (ka_is_sanitized(ref.layout))
+		__ka_chunked_show(ref, ref.raw->len, len);
+	ref.raw->len = len;
+}
+
 /* Lengthen by one, unwritten. */
 static __always_inline int __must_check ka_chunked_claim(struct ka_chunked_ref ref, void **slot,
 							 gfp_t gfp)
@@ -92,7 +101,7 @@ static __always_inline int __must_check ka_chunked_claim(struct ka_chunked_ref r
 			return err;
 	}
 	*slot = ka_chunked_slot(ref, len);
-	ref.raw->len = len + 1;
+	ka_chunked_set_len(ref, len + 1);
 	return 0;
 }
 
@@ -113,9 +122,12 @@ static __always_inline void ka_chunked_trim(struct ka_chunked_ref ref, size_t sp
 /* One chunk stays spare, so that pushing and popping at an edge does not allocate each time. */
 static __always_inline bool ka_chunked_pop(struct ka_chunked_ref ref, void *out)
 {
-	if (!ref.raw->len)
+	const u32 len = ref.raw->len;
+
+	if (!len)
 		return false;
-	__builtin_memcpy(out, ka_chunked_slot(ref, --ref.raw->len), ref.layout->size);
+	__builtin_memcpy(out, ka_chunked_slot(ref, len - 1), ref.layout->size);
+	ka_chunked_set_len(ref, len - 1);
 	if (ref.raw->len % ka_chunk_len(ref) == 0)
 		ka_chunked_trim(ref, 1);
 	return true;
@@ -127,7 +139,7 @@ static __always_inline void ka_chunked_cut(struct ka_chunked_ref ref, struct ka_
 {
 	for (size_t i = len; hooks.destroy && i < ref.raw->len; i++)
 		hooks.destroy(ka_chunked_slot(ref, i));
-	ref.raw->len = len;
+	ka_chunked_set_len(ref, len);
 }
 
 static __always_inline int __must_check
@@ -172,11 +184,12 @@ ka_chunked_clone(struct ka_chunked_ref to, struct ka_chunked_ref from, struct ka
 	int err = __ka_chunked_grow(to, from.raw->len, gfp);
 
 	for (size_t i = 0; !err && i < from.raw->len; i++) {
+		ka_chunked_set_len(to, i + 1);
 		err = ka_copy(hooks, ka_chunked_slot(to, i), ka_chunked_slot(from, i), gfp);
-		if (err)
+		if (err) {
+			ka_chunked_set_len(to, i);
 			ka_chunked_cut(to, hooks, 0);
-		else
-			to.raw->len++;
+		}
 	}
 	return err;
 }

@@ -13,8 +13,10 @@
 
 /* The first member of struct ka_heap. */
 struct ka_cpus {
-	struct ka_cache __percpu *caches;	/* task, softirq, hardirq */
+	struct ka_cache __percpu *caches;	/* by context; or ones that always miss */
 };
+
+enum ka_context { KA_TASK, KA_SOFTIRQ, KA_HARDIRQ, KA_CONTEXTS };
 
 /* x86 reaches per-CPU data at no cost. Elsewhere it pays to find the address once. */
 #ifdef CONFIG_X86
@@ -32,21 +34,28 @@ typedef struct ka_cache *ka_local_t;
 
 #define ka_want_init_on_alloc(gfp)	want_init_on_alloc(gfp)
 
+/* A hardirq that has interrupted another gets KA_CONTEXTS, and no cache. So does an NMI. */
+static __always_inline enum ka_context ka_context(void)
+{
+	const unsigned int count = preempt_count(), hard = count & (HARDIRQ_MASK | NMI_MASK);
+
+	if (likely(!(count & (SOFTIRQ_OFFSET | HARDIRQ_MASK | NMI_MASK))))
+		return KA_TASK;
+	if (!hard)
+		return KA_SOFTIRQ;
+	return hard == HARDIRQ_OFFSET ? KA_HARDIRQ : KA_CONTEXTS;
+}
+
 /* Says whether *@cache may be used. ka_cache_leave() follows either way. */
 static __always_inline bool ka_cache_enter(const struct ka_heap *heap, ka_local_t *cache)
 {
 	const struct ka_cpus *cpus = (const void *)heap;
-	unsigned int count;
+	enum ka_context context;
 
 	preempt_disable();
-	count = preempt_count();
-	*cache = ka_local_ptr(cpus->caches);
-	if (unlikely(count & (SOFTIRQ_OFFSET | HARDIRQ_MASK | NMI_MASK))) {
-		if (count & (HARDIRQ_MASK | NMI_MASK))
-			return false;
-		++*cache;
-	}
-	return true;
+	context = ka_context();
+	*cache = ka_local_ptr(READ_ONCE(cpus->caches)) + context;
+	return context != KA_CONTEXTS;
 }
 
 static __always_inline void ka_cache_leave(void)
@@ -54,10 +63,21 @@ static __always_inline void ka_cache_leave(void)
 	preempt_enable();
 }
 
-/* Without debugging, might_alloc() would only add a point of preemption. */
+#define KA_CHECKS_CONTEXT	(IS_ENABLED(CONFIG_DEBUG_ATOMIC_SLEEP) || IS_ENABLED(CONFIG_LOCKDEP))
+
+void __ka_check_context(void);
+
+/* A hit would work almost anywhere, so a debug kernel holds it to the rules for a miss. */
+static __always_inline void ka_might_free(void)
+{
+	if (KA_CHECKS_CONTEXT)
+		__ka_check_context();
+}
+
 static __always_inline void ka_might_alloc(gfp_t gfp)
 {
-	if (IS_ENABLED(CONFIG_DEBUG_ATOMIC_SLEEP) || IS_ENABLED(CONFIG_LOCKDEP))
+	ka_might_free();
+	if (KA_CHECKS_CONTEXT)
 		might_alloc(gfp);
 }
 

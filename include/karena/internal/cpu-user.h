@@ -8,7 +8,7 @@
 
 /* The first member of struct ka_heap. */
 struct ka_cpus {
-	size_t id;	/* an index into every thread's table */
+	size_t id;	/* an index into every thread's table; or past its end, to miss */
 };
 
 struct ka_cache_table {
@@ -20,18 +20,22 @@ extern __thread struct ka_cache_table __ka_caches __attribute__((__tls_model__("
 
 typedef struct ka_cache *ka_local_t;
 #define ka_cache_read(var)		(var)
-#define ka_cache_move(top, by)		__atomic_store_n(&(top), (top) + (by), __ATOMIC_RELAXED)
+#define ka_cache_move(top, by)		__atomic_store_n(&(top), (top) + (by), __ATOMIC_RELEASE)
 #define ka_want_init_on_alloc(gfp)	((gfp) & __GFP_ZERO)
 
 static __always_inline bool ka_cache_enter(const struct ka_heap *heap, ka_local_t *cache)
 {
-	const struct ka_cpus *cpus = (const struct ka_cpus *)heap;
+	const size_t id = __atomic_load_n(&((const struct ka_cpus *)heap)->id, __ATOMIC_RELAXED);
 
-	*cache = ka_likely(cpus->id < __ka_caches.len) ? __ka_caches.caches[cpus->id] : NULL;
+	*cache = ka_likely(id < __ka_caches.len) ? __ka_caches.caches[id] : NULL;
 	return *cache;
 }
 
 static __always_inline void ka_cache_leave(void)
+{
+}
+
+static __always_inline void ka_might_free(void)
 {
 }
 

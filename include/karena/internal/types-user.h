@@ -65,6 +65,9 @@ typedef unsigned int gfp_t;
 
 #define KA_MAX_SIZE		((size_t)1 << (sizeof(size_t) == 8 ? 39 : 30))
 
+/* One build of the library serves programs with ASan and without. */
+#define KA_MAY_SANITIZE		1
+
 #ifdef __SANITIZE_ADDRESS__
 #define KA_SANITIZED		1
 #elif defined(__has_feature)

@@ -8,7 +8,9 @@
 
 #include <limits.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include <karena/types.h>
 
@@ -18,6 +20,7 @@
 #define __no_sanitize_address	__attribute__((__no_sanitize_address__))
 #define likely(x)		ka_likely(x)
 #define unlikely(x)		ka_unlikely(x)
+#define barrier()		__asm__ __volatile__("" : : : "memory")
 #define READ_ONCE(var)		__atomic_load_n(&(var), __ATOMIC_RELAXED)
 #define WRITE_ONCE(var, value)	__atomic_store_n(&(var), value, __ATOMIC_RELAXED)
 #define smp_load_acquire(ptr)	__atomic_load_n(ptr, __ATOMIC_ACQUIRE)
@@ -37,6 +40,7 @@
 #define __ka_max(a, b, x, y)	({ __auto_type x = (a); __auto_type y = (b); x > y ? x : y; })
 #define min(a, b)		__ka_min(a, b, __ka_unique(__x), __ka_unique(__y))
 #define max(a, b)		__ka_max(a, b, __ka_unique(__x), __ka_unique(__y))
+#define max3(a, b, c)		max(max(a, b), c)
 #define min_t(type, a, b)	min((type)(a), (type)(b))
 #define max_t(type, a, b)	max((type)(a), (type)(b))
 #define swap(a, b)		do { __auto_type __was = (a); (a) = (b); (b) = __was; } while (0)
@@ -96,24 +100,33 @@ typedef struct {
 #define atomic_long_try_cmpxchg(v, old, new) \
 	__atomic_compare_exchange_n(&(v)->counter, old, new, 0, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)
 
-/* Both kinds of lock are mutexes. */
 struct mutex {
 	pthread_mutex_t posix;
 };
-
-typedef struct mutex spinlock_t;
 
 #define DEFINE_MUTEX(name)	struct mutex name = { PTHREAD_MUTEX_INITIALIZER }
 #define mutex_init(lock)	pthread_mutex_init(&(lock)->posix, NULL)
 #define mutex_lock(lock)	pthread_mutex_lock(&(lock)->posix)
 #define mutex_unlock(lock)	pthread_mutex_unlock(&(lock)->posix)
 
-#define DEFINE_SPINLOCK(name)	DEFINE_MUTEX(name)
-#define spin_lock_init(lock)	mutex_init(lock)
-#define spin_lock(lock)		mutex_lock(lock)
-#define spin_unlock(lock)	mutex_unlock(lock)
-#define spin_lock_irqsave(lock, flags)		((flags) = 0, mutex_lock(lock))
-#define spin_unlock_irqrestore(lock, flags)	((void)(flags), mutex_unlock(lock))
+/* Not a mutex: a fork() holds hundreds of these, and TSan can follow only 64 mutexes. */
+typedef struct {
+	int held;
+} spinlock_t;
+
+static inline void spin_lock(spinlock_t *lock)
+{
+	for (unsigned int tries = 0; __atomic_exchange_n(&lock->held, 1, __ATOMIC_ACQUIRE);)
+		while (READ_ONCE(lock->held))
+			if (++tries > 2000)	/* the holder may have a lower priority */
+				(void)(tries % 16 ? sched_yield() : usleep(1));
+}
+
+#define DEFINE_SPINLOCK(name)	spinlock_t name = {}
+#define spin_lock_init(lock)	((lock)->held = 0)
+#define spin_unlock(lock)	smp_store_release(&(lock)->held, 0)
+#define spin_lock_irqsave(lock, flags)		((flags) = 0, spin_lock(lock))
+#define spin_unlock_irqrestore(lock, flags)	((void)(flags), spin_unlock(lock))
 
 #define might_sleep()		((void)0)
 #define cond_resched()		((void)0)
@@ -125,6 +138,13 @@ struct list_head {
 #define LIST_HEAD(name)		struct list_head name = { &(name), &(name) }
 #define list_entry(node, type, member)		container_of(node, type, member)
 #define list_first_entry(head, type, member)	list_entry((head)->next, type, member)
+#define list_last_entry(head, type, member)	list_entry((head)->prev, type, member)
+
+#define list_for_each_entry_safe(pos, following, head, member)				\
+	for (struct list_head *__at = (head)->next, *__next;				\
+	     __at != (head) && ((pos) = list_entry(__at, __typeof__(*(pos)), member),	\
+				(following) = NULL, (void)(following), __next = __at->next); \
+	     __at = __next)
 
 #define list_for_each_entry(pos, head, member)						\
 	for (struct list_head *__at = (head)->next;					\

@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Runs the registered suites, or those whose "suite.case" holds the first argument. */
+/* Running a test case. */
 #include <kunit/test.h>
 
 #include <setjmp.h>
 #include <stdlib.h>
-
-enum outcome { PASSED, FAILED, SKIPPED, OUTCOMES };
 
 struct scrap {
 	struct scrap *next;
 	max_align_t bytes[];
 };
 
-static struct kunit_suite *suites, **last_suite = &suites;
-static enum outcome outcome;
+struct kunit_suite *kunit_suites;
+
+static struct kunit_suite **last_suite = &kunit_suites;
+static enum kunit_status outcome;
 static struct scrap *scraps;
 static jmp_buf way_out;
 
@@ -32,13 +32,13 @@ void kunit_failed(const char *file, int line, const char *fmt, ...)
 	vprintf(fmt, args);
 	va_end(args);
 	putchar('\n');
-	WRITE_ONCE(outcome, FAILED);
+	WRITE_ONCE(outcome, KUNIT_FAILURE);
 }
 
 void kunit_leave(const char *skip_reason)
 {
-	if (skip_reason && outcome == PASSED)
-		outcome = SKIPPED;
+	if (skip_reason && outcome == KUNIT_SUCCESS)
+		outcome = KUNIT_SKIPPED;
 	longjmp(way_out, 1);
 }
 
@@ -64,15 +64,15 @@ static bool set_up(const struct kunit_suite *suite, struct kunit *test)
 	if (setjmp(way_out))
 		return false;
 	if (suite->init && suite->init(test))
-		outcome = FAILED;
-	return outcome == PASSED;
+		outcome = KUNIT_FAILURE;
+	return outcome == KUNIT_SUCCESS;
 }
 
-static enum outcome run(const struct kunit_suite *suite, const struct kunit_case *one)
+enum kunit_status kunit_run(const struct kunit_suite *suite, const struct kunit_case *one)
 {
 	struct kunit test = { .name = one->name };
 
-	outcome = PASSED;
+	outcome = KUNIT_SUCCESS;
 	if (set_up(suite, &test)) {
 		attempt(one->run_case, &test);
 		attempt(suite->exit, &test);
@@ -84,24 +84,4 @@ static enum outcome run(const struct kunit_suite *suite, const struct kunit_case
 		free(scrap);
 	}
 	return outcome;
-}
-
-int main(int argc, char **argv)
-{
-	unsigned int count[OUTCOMES] = {};
-	char name[256];
-
-	setlinebuf(stdout);
-	for (const struct kunit_suite *suite = suites; suite; suite = suite->next) {
-		for (const struct kunit_case *one = suite->test_cases; one->name; one++) {
-			snprintf(name, sizeof(name), "%s.%s", suite->name, one->name);
-			if (argc > 1 && !strstr(name, argv[1]))
-				continue;
-			count[run(suite, one)]++;
-			if (outcome == FAILED)
-				printf("not ok %s\n", name);
-		}
-	}
-	printf("%u passed, %u failed, %u skipped\n", count[PASSED], count[FAILED], count[SKIPPED]);
-	return count[FAILED] || !count[PASSED];
 }

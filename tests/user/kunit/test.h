@@ -23,6 +23,11 @@ struct kunit_suite {
 	struct kunit_suite *next;
 };
 
+enum kunit_status { KUNIT_SUCCESS, KUNIT_FAILURE, KUNIT_SKIPPED };
+
+extern struct kunit_suite *kunit_suites;
+
+enum kunit_status kunit_run(const struct kunit_suite *suite, const struct kunit_case *one);
 void kunit_register(struct kunit_suite *suite);
 __printf(3, 4) void kunit_failed(const char *file, int line, const char *fmt, ...);
 __attribute__((__noreturn__)) void kunit_leave(const char *skip_reason);

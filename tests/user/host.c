@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "../support.h"
 
+#include <sanitizer/asan_interface.h>
 #include <stdlib.h>
 
 struct job {
@@ -29,6 +30,15 @@ void in_parallel(void (*fn)(void *arg, unsigned int worker), void *arg)
 	}
 	for (unsigned int i = 0; i < WORKERS; i++)
 		pthread_join(jobs[i].thread, NULL);
+}
+
+bool is_poisoned(const void *byte)
+{
+#if KA_SANITIZED
+	return __asan_address_is_poisoned(byte);
+#else
+	return false;
+#endif
 }
 
 void stay_on_this_cpu(void)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "../support.h"
 
+#include <linux/kasan.h>
+#include <linux/umh.h>
 #include <linux/workqueue.h>
 
 struct job {
@@ -35,6 +37,25 @@ void in_parallel(void (*fn)(void *arg, unsigned int worker), void *arg)
 void stay_on_this_cpu(void)
 {
 	set_cpus_allowed_ptr(current, cpumask_of(raw_smp_processor_id()));
+}
+
+__no_sanitize_address bool is_poisoned(const void *byte)
+{
+#ifdef CONFIG_KASAN_GENERIC
+	const s8 shadow = *(s8 *)kasan_mem_to_shadow(byte);
+
+	return shadow && (s8)((unsigned long)byte % KA_GRANULE) >= shadow;
+#else
+	return false;
+#endif
+}
+
+void shell(struct kunit *test, const char *command)
+{
+	char *argv[] = { "/bin/sh", "-ec", (char *)command, NULL }, *env[] = { "PATH=/bin", NULL };
+
+	KUNIT_ASSERT_EQ_MSG(test, call_usermodehelper(argv[0], argv, env, UMH_WAIT_PROC), 0,
+			    "%s", command);
 }
 
 MODULE_DESCRIPTION("karena's KUnit suites");

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Spares: empty pools and free large blocks that a heap keeps for the next
+ * request of their kind. They stay in its footprint. The oldest go first.
+ */
+#include "internal.h"
+
+#define MAX_BYTES	(CONFIG_KARENA_SPARE_KIB * 1024UL)
+#define MAX_SPARES	64	/* which bounds a search */
+
+static void unlink_spare(struct ka_heap *heap, struct ka_extent *extent)
+{
+	list_del(&extent->spare.link);
+	heap->nr_spares--;
+	WRITE_ONCE(heap->spare_bytes, heap->spare_bytes - extent->size);
+}
+
+static void destroy(struct ka_heap *heap, struct ka_extent *extent, struct ka_bin *bin)
+{
+	if (bin)
+		ka_pool_destroy(bin, extent);
+	else
+		ka_block_destroy(heap, extent);
+}
+
+/* Destroy the oldest, if there are more than @bytes of them or too many. */
+static bool drop_one(struct ka_heap *heap, size_t bytes)
+{
+	struct ka_extent *extent = NULL;
+	unsigned long flags;
+
+	spin_lock_irqsave(&heap->lock, flags);
+	if (heap->spare_bytes > bytes || heap->nr_spares > MAX_SPARES) {
+		extent = list_last_entry(&heap->spares, struct ka_extent, spare.link);
+		unlink_spare(heap, extent);
+	}
+	spin_unlock_irqrestore(&heap->lock, flags);
+	if (extent)
+		destroy(heap, extent, extent->spare.bin);
+	return extent;
+}
+
+/* Give back at least @bytes, or all that there is. */
+void ka_spares_drop(struct ka_heap *heap, size_t bytes)
+{
+	const size_t have = READ_ONCE(heap->spare_bytes);
+
+	for (int tries = MAX_SPARES + 1; have && tries; tries--)
+		if (!drop_one(heap, have - min(have, bytes)))
+			break;
+}
+
+/* Take over an empty pool of @bin, or with no @bin a block. */
+void ka_spare_put(struct ka_heap *heap, struct ka_extent *extent, struct ka_bin *bin, int node)
+{
+	unsigned long flags;
+	bool excess;
+
+	if (extent->size > MAX_BYTES) {
+		destroy(heap, extent, bin);
+		return;
+	}
+	extent->spare.bin = bin;
+	extent->spare.node = node;
+	spin_lock_irqsave(&heap->lock, flags);
+	list_add(&extent->spare.link, &heap->spares);
+	WRITE_ONCE(heap->spare_bytes, heap->spare_bytes + extent->size);
+	excess = ++heap->nr_spares > MAX_SPARES || heap->spare_bytes > MAX_BYTES;
+	spin_unlock_irqrestore(&heap->lock, flags);
+	while (excess)
+		excess = drop_one(heap, MAX_BYTES);
+}
+
+/* A pool of @bin, or with no @bin a block of @size. */
+struct ka_extent *ka_spare_get(struct ka_heap *heap, const struct ka_bin *bin, int node,
+			       size_t size)
+{
+	struct ka_extent *extent, *found = NULL;
+	unsigned long flags;
+
+	if (!READ_ONCE(heap->spare_bytes))
+		return NULL;
+	spin_lock_irqsave(&heap->lock, flags);
+	list_for_each_entry(extent, &heap->spares, spare.link) {
+		if (extent->spare.bin == bin && extent->spare.node == node &&
+		    (bin || extent->size == size)) {
+			found = extent;
+			unlink_spare(heap, found);
+			break;
+		}
+	}
+	spin_unlock_irqrestore(&heap->lock, flags);
+	return found;
+}
+
+void ka_spares_tally(struct ka_heap *heap, size_t *bytes_by_node)
+{
+	const struct ka_extent *extent;
+	unsigned long flags;
+
+	spin_lock_irqsave(&heap->lock, flags);
+	list_for_each_entry(extent, &heap->spares, spare.link)
+		bytes_by_node[extent->spare.node] += extent->size;
+	spin_unlock_irqrestore(&heap->lock, flags);
+}

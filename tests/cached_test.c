@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* What a heap keeps for reuse: its bounds, and that reuse is safe. */
+#include "support.h"
+
+/* The figures in docs/memory.md. */
+#define BUNDLES		(1673 * KIB)	/* one of every class */
+#define SPARES		(2 * MIB)
+#define QUARANTINE	(KA_SANITIZED ? MIB : 0)
+
+static size_t bundle_len(size_t cls)
+{
+	return min_t(size_t, 64 * KIB / ka_class_size(cls), 62);
+}
+
+static void the_bound_holds_when_every_class_is_full(struct kunit *test)
+{
+	void **objs = pointers(test, 16 * 62);
+	size_t bundles = 0;
+
+	need_pools(test);
+	stay_on_this_cpu();
+	for (size_t cls = 0; cls < KA_CLASSES; cls++) {
+		const size_t n = (KA_SANITIZED ? 4 : 16) * bundle_len(cls);
+
+		KUNIT_ASSERT_EQ(test, ka_alloc_bulk(test->priv, ka_class_size(cls), n, objs,
+						    GFP_KERNEL), 0);
+		ka_free_bulk(test->priv, n, objs);
+		bundles += bundle_len(cls) * ka_class_size(cls);
+	}
+	for (size_t size = 33 * KIB; size < 4 * MIB; size += size / 2)
+		ka_free(test->priv, must_alloc(test, size));
+	KUNIT_EXPECT_EQ(test, DIV_ROUND_UP(bundles, KIB) * KIB, BUNDLES);
+	KUNIT_EXPECT_LE(test, stats_of(test->priv).cached_bytes,
+			(2 + 8) * BUNDLES + SPARES + QUARANTINE);
+	KUNIT_EXPECT_GT(test, stats_of(test->priv).cached_bytes, 2 * BUNDLES);
+}
+
+static void free_blocks_are_kept_up_to_a_bound(struct kunit *test)
+{
+	void **objs = pointers(test, 100);
+
+	need_pools(test);
+	KUNIT_ASSERT_EQ(test, ka_alloc_bulk(test->priv, 128 * KIB, 100, objs, GFP_KERNEL), 0);
+	ka_free_bulk(test->priv, 100, objs);
+	KUNIT_EXPECT_EQ(test, stats_of(test->priv).footprint_bytes, KEEPS_BLOCKS ? SPARES : 0);
+	KUNIT_EXPECT_EQ(test, stats_of(test->priv).cached_bytes, KEEPS_BLOCKS ? SPARES : 0);
+}
+
+static void a_reused_block_is_zeroed_and_aligned(struct kunit *test)
+{
+	void *obj, *was;
+
+	need_pools(test);
+	stay_on_this_cpu();
+	was = memset(must_alloc(test, 192 * KIB), 7, 192 * KIB);
+	ka_free(test->priv, was);
+	obj = ka_zalloc(test->priv, 192 * KIB - 1, GFP_KERNEL);
+	KUNIT_EXPECT_TRUE(test, obj && all_bytes(obj, 0, ka_usable_size(test->priv, obj)));
+	KUNIT_EXPECT_EQ(test, obj == was, !KA_SANITIZED);
+	ka_free(test->priv, obj);
+	obj = ka_alloc_aligned(test->priv, 192 * KIB, MIB, GFP_KERNEL);
+	KUNIT_EXPECT_TRUE(test, obj && IS_ALIGNED((unsigned long)obj, MIB));
+	ka_free(test->priv, obj);
+}
+
+static void empty_pools_of_one_class_make_no_peak_for_another(struct kunit *test)
+{
+	void **objs = pointers(test, 4096);
+	size_t peak;
+
+	need_pools(test);
+	stay_on_this_cpu();
+	KUNIT_ASSERT_EQ(test, ka_alloc_bulk(test->priv, 1000, 4096, objs, GFP_KERNEL), 0);
+	ka_free_bulk(test->priv, 4096, objs);
+	peak = stats_of(test->priv).peak_bytes;
+	KUNIT_ASSERT_EQ(test, ka_alloc_bulk(test->priv, 2000, 1000, objs, GFP_KERNEL), 0);
+	KUNIT_EXPECT_EQ(test, stats_of(test->priv).peak_bytes, peak);
+	ka_free_bulk(test->priv, 1000, objs);
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(the_bound_holds_when_every_class_is_full),
+	KUNIT_CASE(free_blocks_are_kept_up_to_a_bound),
+	KUNIT_CASE(a_reused_block_is_zeroed_and_aligned),
+	KUNIT_CASE(empty_pools_of_one_class_make_no_peak_for_another),
+	{}
+};
+
+HEAP_SUITE(cached, binned, cases);
