@@ -8,7 +8,7 @@ void __ka_array_show(struct ka_array array, size_t size, size_t was, size_t now)
 	const size_t from = min(was, now) * size & -KA_GRANULE;
 	const size_t to = ALIGN(max(was, now) * size, KA_GRANULE);
 
-	if (array.cap && was != now)
+	if (KA_MAY_SANITIZE && array.cap && was != now)
 		__ka_expose(array.data + from, now * size - from, to - from);
 }
 EXPORT_SYMBOL_KARENA(__ka_array_show);

@@ -37,6 +37,9 @@ static noinline void free_slow(struct ka_heap *heap, const void *ptr)
 	if (!obj.bin) {
 		ka_block_free(heap, ptr);
 	} else if (ka_sanitized()) {
+		__ka_expose(obj.ptr, sizeof(obj.tag), sizeof(obj.tag));
+		ka_take_in(obj.ptr, obj.tag);
+		ka_poison(obj.ptr, ka_class_size(obj.bin->cls));
 		ka_quarantine_put(heap, &obj);
 	} else {
 		ka_take_in(obj.ptr, obj.tag);

@@ -56,10 +56,6 @@ void ka_quarantine_put(struct ka_heap *heap, const struct ka_object *obj)
 	struct ka_object out = {};
 	unsigned long flags;
 
-	__ka_expose(obj->ptr, sizeof(obj->tag), sizeof(obj->tag));
-	ka_take_in(obj->ptr, obj->tag);
-	ka_poison(obj->ptr, size);
-
 	spin_lock_irqsave(&heap->lock, flags);
 	while (queue->len == MAX_OBJECTS || queue->bytes + size > MAX_BYTES) {
 		take_oldest(heap, &out);

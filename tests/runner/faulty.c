@@ -3,7 +3,7 @@
 #include <linux/delay.h>
 #include <linux/mutex.h>
 
-#include <karena/heap.h>
+#include <karena/array.h>
 
 static char *fault = "none";
 module_param(fault, charp, 0);
@@ -34,10 +34,58 @@ static void double_free(void)
 
 static void overflow(void)
 {
-	char *obj = hide(ka_alloc(ka_default_heap, 21, GFP_KERNEL));
+	char *obj = hide(ka_alloc(ka_default_heap, 64, GFP_KERNEL));
 
-	WRITE_ONCE(obj[21], 1);
+	WRITE_ONCE(obj[64], 1);
 	ka_free(ka_default_heap, obj);
+}
+
+static void use_after_free(void)
+{
+	char *obj = ka_alloc(ka_default_heap, 64, GFP_KERNEL), *next;
+
+	ka_free(ka_default_heap, obj);
+	next = ka_alloc(ka_default_heap, 64, GFP_KERNEL);
+	READ_ONCE(*(char *)hide(obj));
+	ka_free(ka_default_heap, next);
+}
+
+static void sleep_in_a_hit(void)
+{
+	void *obj;
+
+	ka_free(ka_default_heap, ka_alloc(ka_default_heap, 64, GFP_KERNEL));
+	preempt_disable();
+	obj = ka_alloc(ka_default_heap, 64, GFP_KERNEL);
+	preempt_enable();
+	ka_free(ka_default_heap, obj);
+}
+
+static struct ka_heap *heap;
+static void *chain;
+
+/* Reachable only through heap objects, small and large. */
+static void held(void)
+{
+	static const size_t sizes[] = { 24, 4096, 65536, 70000, 5 << 20 };
+
+	heap = ka_heap_create("held", NULL);
+	for (size_t i = 0; i < 4 * ARRAY_SIZE(sizes); i++) {
+		void **link = ka_alloc(heap, sizes[i / 4], GFP_KERNEL);
+
+		link[0] = chain;
+		link[1] = kmalloc(100, GFP_KERNEL);
+		chain = link;
+	}
+}
+
+static void lost(void)
+{
+	heap = ka_heap_create("lost", NULL);
+	for (int i = 0; i < 8; i++) {
+		hide(ka_alloc(heap, 40, GFP_KERNEL));
+		hide(ka_alloc(heap, 65536, GFP_KERNEL));
+	}
 }
 
 static void nest(struct mutex *outer, struct mutex *inner)
@@ -94,6 +142,7 @@ static int __init faulty_init(void)
 	} faults[] = {
 		FAULT(oops), FAULT(warning), FAULT(double_free), FAULT(overflow), FAULT(lock_order),
 		FAULT(object_leak), FAULT(heap_leak), FAULT(kmalloc_leak), FAULT(hang), FAULT(none),
+		FAULT(use_after_free), FAULT(sleep_in_a_hit), FAULT(held), FAULT(lost),
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(faults); i++) {
@@ -107,6 +156,11 @@ static int __init faulty_init(void)
 
 static void __exit faulty_exit(void)
 {
+	for (void **link = chain; link; link = link[0])
+		kfree(link[1]);
+	if (heap)
+		ka_free_all(heap);
+	ka_heap_destroy(heap);
 }
 
 module_init(faulty_init);
