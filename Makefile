@@ -8,6 +8,7 @@
 # make test-all     the whole matrix of kernels
 # make test-torture the torture run alone
 # make fuzz         libFuzzer against the models
+# make test-report  debugfs, tracepoints and karena-top, on a stock kernel
 # make test-runner  check that the VM runner catches each kind of fault
 # make bench        every benchmark, beside its peers
 # make lint         style and type checks
@@ -18,13 +19,13 @@
 VERSION := 0.1.0
 
 # These reach the scripts as they were typed, with no expansion by make.
-literal := APPEND ARGS INPUT KDIR MOD
+literal := APPEND ARGS INPUT KDIR MOD OUTPUT RECORD SCRIPT
 $(foreach v,$(literal),$(eval override $(v) := $$(value $(v))))
 export $(literal)
 
 MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: module run test test-kernel test-torture test-all fuzz test-runner bench lint clean
+.PHONY: module run test test-kernel test-torture test-all fuzz test-report test-runner bench lint clean
 
 running := $(wildcard /lib/modules/$(shell uname -r)/build/Makefile)
 
@@ -56,6 +57,9 @@ test-all:
 
 fuzz:
 	@tests/fuzz/run $(FUZZ)
+
+test-report:
+	@tests/report/check
 
 test-runner:
 	@tests/runner/check

@@ -24,7 +24,10 @@ void *ka_try_alloc(struct ka_heap *heap, const struct ka_request *req)
 
 	if (heap->backend == KA_BACKEND_BINNED && ka_may_be_cached(room, req->gfp))
 		obj = from_pool(heap, ka_class_of(room), req);
-	return obj ?: ka_block_alloc(heap, req);
+	obj = obj ?: ka_block_alloc(heap, req);
+	if (unlikely(READ_ONCE(heap->watchers)) && obj)
+		ka_watch_alloc(heap, obj, req);
+	return obj;
 }
 
 static bool is_possible(const struct ka_request *req)
@@ -48,14 +51,16 @@ static void *serve(struct ka_heap *heap, const struct ka_request *req)
 		else
 			obj = ka_try_alloc(heap, req);
 	}
-	if (unlikely(!obj))
+	if (unlikely(!obj)) {
 		atomic_long_inc(&heap->failures);
+		trace_karena_failure(heap->label, req->caller, NULL, req->size, req->gfp);
+	}
 	return obj;
 }
 
 void *__ka_alloc_slow(struct ka_heap *heap, size_t size, gfp_t gfp)
 {
-	return serve(heap, &(struct ka_request){ size, 1, NUMA_NO_NODE, gfp });
+	return serve(heap, &(struct ka_request){ size, 1, NUMA_NO_NODE, gfp, _RET_IP_ });
 }
 EXPORT_SYMBOL_KARENA(__ka_alloc_slow);
 
@@ -65,14 +70,14 @@ void *ka_alloc_aligned(struct ka_heap *heap, size_t size, size_t align, gfp_t gf
 
 	if (is_power_of_2(align) && ka_hit(heap, ALIGN(size, align), gfp, &obj))
 		return obj;
-	return serve(heap, &(struct ka_request){ size, align, NUMA_NO_NODE, gfp });
+	return serve(heap, &(struct ka_request){ size, align, NUMA_NO_NODE, gfp, _RET_IP_ });
 }
 EXPORT_SYMBOL_KARENA(ka_alloc_aligned);
 
 void *ka_alloc_node(struct ka_heap *heap, size_t size, int node, gfp_t gfp)
 {
 	ka_might_alloc(gfp);
-	return serve(heap, &(struct ka_request){ size, 1, node, gfp });
+	return serve(heap, &(struct ka_request){ size, 1, node, gfp, _RET_IP_ });
 }
 EXPORT_SYMBOL_KARENA(ka_alloc_node);
 

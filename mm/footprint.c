@@ -78,3 +78,12 @@ void ka_heap_trim(struct ka_heap *heap)
 	ka_system_trim();
 }
 EXPORT_SYMBOL_KARENA(ka_heap_trim);
+
+void ka_heap_set_limit(struct ka_heap *heap, size_t limit)
+{
+	might_sleep();
+	WRITE_ONCE(heap->limit, limit);
+	if (limit && (size_t)atomic_long_read(&heap->footprint) > limit)
+		ka_heap_trim(heap);
+}
+EXPORT_SYMBOL_KARENA(ka_heap_set_limit);

@@ -8,6 +8,7 @@ struct ka_heap __ka_default_heap;
 EXPORT_SYMBOL_KARENA(__ka_default_heap);
 
 bool ka_force_system __ro_after_init;
+bool ka_track_all __ro_after_init;
 u64 ka_secret[2] __ro_after_init;
 
 static enum ka_backend pick_backend(enum ka_backend asked)
@@ -34,10 +35,12 @@ static int heap_init(struct ka_heap *heap, const char *name, const struct ka_hea
 		.key = ka_make_key(),
 		.backend = pick_backend(opts->backend),
 		.limit = opts->limit,
+		.watchers = opts->track || ka_track_all ? KA_WATCH_TRACK : 0,
 	};
 	memcpy(heap->name, name, strlen(name));
 	spin_lock_init(&heap->lock);
 	INIT_LIST_HEAD(&heap->spares);
+	INIT_LIST_HEAD(&heap->published);
 	heap->bins = ka_meta_alloc(table, NUMA_NO_NODE, GFP_KERNEL);
 	if (!heap->bins)
 		return -ENOMEM;
@@ -57,16 +60,9 @@ static int heap_init(struct ka_heap *heap, const char *name, const struct ka_hea
 
 static const char *objection(const char *name, const struct ka_heap_opts *opts)
 {
-	if (!name || !*name)
-		return "it has no name";
-	if (strnlen(name, KA_NAME_MAX + 1) > KA_NAME_MAX)
-		return "its name is longer than " __stringify(KA_NAME_MAX) " bytes";
-	for (; *name; name++)
-		if ((u8)*name < ' ' || *name == 0x7f)
-			return "its name has a control character";
 	if ((unsigned int)opts->backend > KA_BACKEND_SYSTEM)
 		return "there is no such back end";
-	return NULL;
+	return ka_name_objection(name);
 }
 
 struct ka_heap *ka_heap_create(const char *name, const struct ka_heap_opts *opts)
@@ -120,6 +116,7 @@ void ka_free_all(struct ka_heap *heap)
 	if (refuse_default(heap, "ka_free_all"))
 		return;
 	lock_and_drain(heap);
+	ka_track_forget(heap);
 	mutex_unlock(&ka_heaps_mutex);
 	ka_bins_for_each(heap, ka_pools_free_all, NULL);
 	ka_blocks_free_all(heap);
@@ -133,6 +130,12 @@ static void bin_free(struct ka_bin *bin, void *unused)
 	ka_meta_free(bin);
 }
 
+static void report_site(const struct ka_heap *heap, const struct ka_site *site, void *unused)
+{
+	__ka_report(KA_MISUSE_LEAK, "leak: %zu objects, %zu bytes, from %s %s",
+		    site->objects, site->bytes, site->place, site->module);
+}
+
 static size_t heap_exit(struct ka_heap *heap)
 {
 	struct ka_heap_stats left;
@@ -142,6 +145,9 @@ static size_t heap_exit(struct ka_heap *heap)
 	if (left.live_objects)
 		__ka_report(KA_MISUSE_LEAK, "leak: heap \"%s\" ends with %zu objects, %zu bytes",
 			    heap->name, left.live_objects, left.live_bytes);
+	ka_sites_for_each(heap, report_site, NULL);
+	ka_track_forget(heap);
+	ka_published_clear(heap);
 	ka_registry_remove(heap);
 	ka_cpus_exit(heap);
 	mutex_unlock(&ka_heaps_mutex);
@@ -170,6 +176,7 @@ int ka_heaps_init(void)
 	for (size_t i = 0; i < ARRAY_SIZE(ka_secret); i++)
 		ka_secret[i] = ka_random();
 	ka_classes_init();
+	ka_watch_all(KA_WATCH_TOOLS, ka_sanitized() || KA_LEAK_CHECKED);
 	return heap_init(ka_default_heap, "default", &(struct ka_heap_opts){});
 }
 

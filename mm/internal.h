@@ -17,8 +17,8 @@
 #ifndef KA_INTERNAL_H
 #define KA_INTERNAL_H
 
-#include <karena/heap.h>
 #include <karena/misuse.h>
+#include <karena/report.h>
 
 /* The shared library exports what the public headers declare, and nothing below. */
 #ifndef __KERNEL__
@@ -54,6 +54,33 @@ struct ka_bin {
 enum ka_watcher {
 	KA_WATCH_TOOLS = 1,	/* a sanitizer or kmemleak */
 	KA_WATCH_INJECT = 2,
+	KA_WATCH_TRACK = 4,
+	KA_WATCH_TRACE = 8,
+};
+
+/* A name with every byte escaped, and a serial number. */
+#define KA_LABEL_SIZE	(3 * KA_NAME_MAX + 24)
+#define KA_TREND	4
+
+/* A figure at the last few checkpoints, the newest first. */
+struct ka_trend {
+	size_t at[KA_TREND];
+	unsigned int len;
+};
+
+struct ka_tracker {
+	struct ka_tree objects, stacks, functions;
+	struct ka_function *newest;	/* of a list of all the functions */
+};
+
+/* What an owner has said of one container. */
+struct ka_published {
+	struct ka_extent key;
+	struct list_head link;
+	size_t used, allocated;
+	unsigned long samples, slack_samples;	/* the second are the latest, in a row */
+	struct ka_trend trend;			/* under ka_heaps_mutex */
+	char name[KA_NAME_MAX + 1];
 };
 
 struct ka_heap {
@@ -66,7 +93,10 @@ struct ka_heap {
 	struct ka_quarantine *quarantine;	/* if ka_sanitized(); under @lock */
 	struct ka_host host;
 	struct list_head link;	/* in the registry */
+	struct ka_extent name_key;	/* in the registry, if the name was free */
+	struct ka_trend trend;		/* of live bytes; under ka_heaps_mutex */
 	char name[KA_NAME_MAX + 1];
+	char label[KA_LABEL_SIZE];	/* what reports call it: one word, and unique */
 
 	atomic_long_t footprint, peak, failures;
 	atomic_long_t bundle_bytes;	/* what its bundles could hold */
@@ -80,6 +110,11 @@ struct ka_heap {
 	unsigned int nr_freed;
 	struct list_head spares;	/* the newest first */
 	size_t nr_spares, spare_bytes;
+	/* Records leave these only under ka_heaps_mutex too, so its holder can walk them. */
+	struct ka_tracker tracker;
+	struct list_head published;
+	struct ka_tree published_by_name;
+	size_t nr_published;
 };
 
 /* A live object, as ka_identify() finds it. */
@@ -200,8 +235,49 @@ struct ka_tally {
 
 void ka_bin_tally(struct ka_bin *bin, struct ka_tally *sum);
 
+/* name.c */
+const char *ka_name_objection(const char *name);
+const char *ka_label(char label[KA_LABEL_SIZE], const char *name);
+void *ka_key_of(const void *bytes, size_t len);
+
+/* track.c */
+struct ka_site {
+	size_t objects, bytes;
+	char function[KA_SYMBOL_MAX], place[KA_SYMBOL_MAX], module[KA_NAME_MAX + 1];
+};
+
+typedef void ka_site_fn(const struct ka_heap *heap, const struct ka_site *site, void *arg);
+
+void ka_track_alloc(struct ka_heap *heap, const struct ka_object *obj,
+		    const struct ka_request *req);
+void ka_track_free(struct ka_heap *heap, const void *ptr);
+void ka_track_set(struct ka_heap *heap, bool on);
+void ka_track_forget(struct ka_heap *heap);
+void ka_sites_for_each(struct ka_heap *heap, ka_site_fn *fn, void *arg);
+
+/* publish.c */
+bool ka_published_next(struct ka_heap *heap, struct ka_published **at, struct ka_published *copy);
+void ka_published_checkpoint(struct ka_heap *heap);
+void ka_published_clear(struct ka_heap *heap);
+
+/* checkpoint.c */
+struct ka_checkpoint {
+	u64 ns;
+	char name[KA_NAME_MAX + 1];
+};
+
+#define KA_CHECKPOINTS	256
+
+extern unsigned long ka_nr_checkpoints;	/* these are under ka_heaps_mutex */
+extern struct ka_checkpoint ka_checkpoints[KA_CHECKPOINTS];
+void ka_trend_add(struct ka_trend *trend, size_t value);
+bool ka_trend_grows(const struct ka_trend *trend);
+
 /* watch.c */
+extern unsigned int ka_watch_everywhere;	/* under ka_heaps_lock */
+void ka_watch_all(enum ka_watcher watcher, bool on);
 void ka_watch_locked(struct ka_heap *heap, enum ka_watcher watcher, bool on);
+void ka_watch_alloc(struct ka_heap *heap, void *ptr, const struct ka_request *req);
 void ka_watch_free(struct ka_heap *heap, const struct ka_object *obj);
 
 /* footprint.c */
@@ -220,7 +296,7 @@ bool __must_check ka_identify(struct ka_heap *heap, const void *ptr, const char 
 			      struct ka_object *obj);
 
 /* heap.c */
-extern bool ka_force_system;
+extern bool ka_force_system, ka_track_all;
 unsigned long ka_make_key(void);
 int __must_check ka_heaps_init(void);
 void ka_heaps_exit(void);

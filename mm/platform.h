@@ -12,6 +12,7 @@
  * ka_nodes()			one more than the highest node
  * ka_may_wait(gfp)		may this caller wait for other CPUs?
  * ka_task()			who is calling, or NULL in an interrupt
+ * trace_karena_*()		tracepoints, or nothing
  * struct ka_host		what the platform keeps in each heap
  *
  * And for kmemleak, if KA_LEAK_CHECKED:
@@ -32,6 +33,15 @@
 
 #include "tree.h"
 
+#define KA_SYMBOL_MAX	96
+#define KA_STACK_MAX	24
+
+/* Fill in the return addresses above the caller, the innermost first, and count them. */
+unsigned int ka_backtrace(unsigned long frames[KA_STACK_MAX]);
+/* "function+0x12/0x80 [module]" for a return address; as much as is known, and no address. */
+void ka_describe(char *text, size_t size, unsigned long frame);
+
+u64 ka_now_ns(void);	/* since boot */
 u64 ka_random(void);
 void ka_complain(const char *message);
 
@@ -56,6 +66,7 @@ struct ka_request {
 	size_t align;	/* on top of the usual rule */
 	int node;
 	gfp_t gfp;
+	unsigned long caller;
 };
 
 enum ka_source {

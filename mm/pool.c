@@ -117,6 +117,7 @@ static struct ka_pool *pool_create_order(struct ka_bin *bin, unsigned int order,
 	pool->nr_slots = nr;
 	pool->nr_free = 0;
 	pool_format(bin, pool);
+	trace_karena_pool_create(bin->heap->label, ka_class_size(bin->cls), bin->node, bytes);
 	return pool;
 
 free_pages:
@@ -161,6 +162,8 @@ void ka_pool_destroy(struct ka_bin *bin, struct ka_extent *extent)
 {
 	struct ka_pool *pool = pool_of(extent);
 
+	trace_karena_pool_release(bin->heap->label, ka_class_size(bin->cls), bin->node,
+				  extent->size);
 	if (ka_sanitized())
 		__ka_expose(extent->start, extent->size, extent->size);
 	ka_pages_tag(extent->start, pool_order(pool), 0);

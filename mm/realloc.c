@@ -40,19 +40,21 @@ static void *move(struct ka_heap *heap, const struct ka_object *obj, void *to, s
 }
 
 /* An attempt that is not counted if it fails: the plain way comes next. */
-static void *grow_large(struct ka_heap *heap, const struct ka_object *obj, size_t size, gfp_t gfp)
+static void *grow_large(struct ka_heap *heap, const struct ka_object *obj, size_t size, gfp_t gfp,
+			unsigned long caller)
 {
 	const struct ka_request roomy = {
 		.size = ka_quantize(heap, max(size, obj->size + obj->size / 4)),
 		.align = ka_usual_align(size),
 		.node = NUMA_NO_NODE,
 		.gfp = (gfp | __GFP_NOWARN) & ~__GFP_NOFAIL,
+		.caller = caller,
 	};
 	void *grown = NULL;
 
 	if (roomy.size > KA_MAX_SIZE || READ_ONCE(heap->watchers) & KA_WATCH_INJECT)
 		return NULL;
-	if (has_headroom(obj->size))
+	if (has_headroom(obj->size) && !READ_ONCE(heap->watchers))
 		grown = ka_block_grow(heap, obj->ptr, roomy.size);
 	if (!grown)
 		return move(heap, obj, ka_try_alloc(heap, &roomy), size);
@@ -76,7 +78,7 @@ void *ka_realloc(struct ka_heap *heap, void *ptr, size_t size, gfp_t gfp)
 		return ptr;
 	}
 	if (has_headroom(size) && size > obj.size)
-		moved = grow_large(heap, &obj, size, gfp);
+		moved = grow_large(heap, &obj, size, gfp, _RET_IP_);
 	return moved ?: move(heap, &obj, ka_alloc(heap, size, gfp), size);
 }
 EXPORT_SYMBOL_KARENA(ka_realloc);

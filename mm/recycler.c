@@ -67,11 +67,16 @@ void **ka_recycler_get(struct ka_bin *bin, void **empty, gfp_t gfp)
 {
 	void **top = trade(bin, empty, true);
 
-	if (top)
+	if (top) {
+		trace_karena_refill(bin->heap->label, ka_class_size(bin->cls), bin->node,
+				    ka_bundle_count(top), "recycler");
 		return top;
+	}
 	top = empty != KA_NO_BUNDLE ? empty : bundle_create(bin, gfp);
 	if (top != KA_NO_BUNDLE)
 		top += ka_pools_take(bin, top, ka_class_info[bin->cls].bundle, gfp);
+	trace_karena_refill(bin->heap->label, ka_class_size(bin->cls), bin->node,
+			    ka_bundle_count(top), "pools");
 	return top;
 }
 

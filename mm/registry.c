@@ -15,13 +15,31 @@ struct ka_heap *ka_registry_next(void)
 	return list_entry(turn, struct ka_heap, link);
 }
 
+static struct ka_tree names;	/* under the mutex */
+
+/* The second heap of a name, and each after it, gets a number that is never used again. */
+static void give_label(struct ka_heap *heap)
+{
+	static unsigned long serial = 1;
+	const size_t len = strlen(ka_label(heap->label, heap->name));
+	void *key = ka_key_of(heap->name, strlen(heap->name));
+
+	if (ka_tree_find(&names, key)) {
+		snprintf(heap->label + len, sizeof(heap->label) - len, "#%lu", ++serial);
+		return;
+	}
+	heap->name_key = (struct ka_extent){ .start = key, .size = 1 };
+	ka_tree_insert(&names, &heap->name_key);
+}
+
 void ka_registry_add(struct ka_heap *heap)
 {
 	unsigned long flags;
 
+	give_label(heap);
 	spin_lock_irqsave(&ka_heaps_lock, flags);
 	spin_lock(&heap->lock);
-	ka_watch_locked(heap, KA_WATCH_TOOLS, ka_sanitized() || KA_LEAK_CHECKED);
+	ka_watch_locked(heap, ka_watch_everywhere, true);
 	spin_unlock(&heap->lock);
 	list_add_tail(&heap->link, &ka_heaps);
 	spin_unlock_irqrestore(&ka_heaps_lock, flags);
@@ -31,6 +49,8 @@ void ka_registry_remove(struct ka_heap *heap)
 {
 	unsigned long flags;
 
+	if (heap->name_key.size)
+		ka_tree_remove(&names, &heap->name_key);
 	spin_lock_irqsave(&ka_heaps_lock, flags);
 	if (turn == &heap->link)
 		turn = turn->prev;

@@ -76,7 +76,7 @@ static void a_reserved_map_is_small_and_never_allocates(struct kunit *test)
 	u64 oldest = 0;
 
 	KUNIT_ASSERT_EQ(test, ages_reserve(&m, 10000, GFP_KERNEL), 0);
-	KUNIT_EXPECT_LE(test, ages_allocated_size(&m) + sizeof(m), 240000);
+	KUNIT_EXPECT_LE(test, ages_allocated_size(&m) + sizeof(m), 240000 + 2 * (TEST_PAGE - 4096));
 	ka_heap_fail_from(test_heap, 1);
 	put_many(test, &m, 0, 10000, 1);
 	for (; oldest < 20 * STEPS; oldest++) {

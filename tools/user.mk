@@ -10,7 +10,7 @@ include tools/kconfig.mk
 
 user_flags := -std=gnu11 -D_GNU_SOURCE -pthread -Iinclude -Wall -Wextra -Wno-unused-parameter -Wno-psabi \
 	      -Wmissing-prototypes
-lib_flags := -fno-strict-aliasing -include mm/user/compat.h $(karena_config)
+lib_flags := -fno-strict-aliasing -fno-optimize-sibling-calls -include mm/user/compat.h $(karena_config)
 test_flags := -Itests/user -Wno-missing-field-initializers
 lib_sources := $(wildcard mm/*.c mm/user/*.c lib/*.c)
 test_sources := $(wildcard tests/*.c tests/user/*.c tests/user/kunit/*.c)
@@ -28,6 +28,9 @@ build/user/command: FORCE
 	@mkdir -p $(@D)
 	@echo '$(command)' >$@.new
 	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
+
+# As in Kbuild.
+%/mm/free.o: lib_flags += -foptimize-sibling-calls
 
 define variant
 build/user/$(1)/%.o: %.c build/user/command

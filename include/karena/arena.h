@@ -104,7 +104,7 @@ ka_arena_alloc(struct ka_arena *arena, size_t size, size_t align, gfp_t gfp)
 
 	ka_might_alloc(gfp);
 	if (ka_unlikely(!simple || block + size > arena->inline_end))
-		return __ka_arena_alloc(arena, size, align, gfp);
+		return __ka_no_tail(__ka_arena_alloc(arena, size, align, gfp));
 	arena->top = block + size;
 	if (!block)
 		__builtin_unreachable();

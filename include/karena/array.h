@@ -66,6 +66,11 @@ static __ka_hot size_t name##_capacity(const struct name *v)					\
 	return ka_array_capacity(__##name##_ref(v));						\
 }												\
 												\
+static __ka_inline size_t name##_used_size(const struct name *v)				\
+{												\
+	return name##_len(v) * sizeof(name##_elem_t);						\
+}												\
+												\
 static __ka_inline size_t name##_allocated_size(const struct name *v)				\
 {												\
 	return ka_array_allocated(__##name##_ref(v));						\
@@ -81,12 +86,12 @@ static __ka_hot name##_elem_t *name##_at(const struct name *v, size_t index)			\
 	return ka_array_at(__##name##_ref(v), index, __func__);					\
 }												\
 												\
-static __ka_inline int __must_check name##_reserve(struct name *v, size_t total, gfp_t gfp)	\
+static __ka_hot int __must_check name##_reserve(struct name *v, size_t total, gfp_t gfp)	\
 {												\
 	return ka_array_reserve(__##name##_ref(v), total, gfp);					\
 }												\
 												\
-static __ka_inline int __must_check name##_shrink(struct name *v, gfp_t gfp)			\
+static __ka_hot int __must_check name##_shrink(struct name *v, gfp_t gfp)			\
 {												\
 	return __ka_array_shrink(__##name##_ref(v), gfp);					\
 }												\
@@ -148,7 +153,7 @@ static __ka_hot name##_elem_t *name##_last(const struct name *v)				\
 	return name##_get(v, name##_len(v) - 1);						\
 }												\
 												\
-static __ka_inline int __must_check name##_resize(struct name *v, size_t len, gfp_t gfp)	\
+static __ka_hot int __must_check name##_resize(struct name *v, size_t len, gfp_t gfp)		\
 {												\
 	return ka_array_resize(__##name##_ref(v), __##name##_hooks(), len, gfp);		\
 }												\
@@ -177,7 +182,7 @@ static __ka_hot bool name##_pop(struct name *v, name##_elem_t *out)				\
 	return ka_array_pop(__##name##_ref(v), out);						\
 }												\
 												\
-static __ka_inline int __must_check								\
+static __ka_hot int __must_check								\
 name##_insert_range(struct name *v, size_t at, const name##_elem_t *elems, size_t n, gfp_t gfp)	\
 {												\
 	if (!ka_check_range(__func__, at, 0, name##_len(v)))					\
@@ -185,13 +190,13 @@ name##_insert_range(struct name *v, size_t at, const name##_elem_t *elems, size_
 	return __ka_array_insert(__##name##_ref(v), at, elems, n, gfp);				\
 }												\
 												\
-static __ka_inline int __must_check								\
+static __ka_hot int __must_check								\
 name##_insert(struct name *v, size_t at, name##_elem_t elem, gfp_t gfp)				\
 {												\
 	return name##_insert_range(v, at, &elem, 1, gfp);					\
 }												\
 												\
-static __ka_inline int __must_check								\
+static __ka_hot int __must_check								\
 name##_append(struct name *v, const name##_elem_t *elems, size_t n, gfp_t gfp)			\
 {												\
 	return __ka_array_insert(__##name##_ref(v), name##_len(v), elems, n, gfp);		\
@@ -229,7 +234,7 @@ static __ka_inline bool name##_contains(const struct name *v, name##_elem_t elem
 	return name##_find(v, elem) >= 0;							\
 }												\
 												\
-static __ka_inline int __must_check								\
+static __ka_hot int __must_check								\
 name##_push_unique(struct name *v, name##_elem_t elem, gfp_t gfp)				\
 {												\
 	return name##_contains(v, elem) ? -EEXIST : name##_push(v, elem, gfp);			\
@@ -246,7 +251,7 @@ name##_adopt(struct name *v, struct name *spare, size_t extra)					\
 	return __ka_array_adopt(__##name##_ref(v), __##name##_ref(spare), extra);		\
 }												\
 												\
-static __ka_inline name##_elem_t *__must_check							\
+static __ka_hot name##_elem_t *__must_check							\
 name##_detach(struct name *v, size_t *len, gfp_t gfp)						\
 {												\
 	return __ka_array_detach(__##name##_ref(v), len, gfp);					\

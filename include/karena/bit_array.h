@@ -68,6 +68,11 @@ static __ka_inline size_t name##_capacity(const struct name *b)					\
 	return ka_array_capacity(__##name##_ref(b)) * KA_WORD_BITS;				\
 }												\
 												\
+static __ka_inline size_t name##_used_size(const struct name *b)				\
+{												\
+	return (name##_len(b) + 7) / 8;								\
+}												\
+												\
 static __ka_inline size_t name##_allocated_size(const struct name *b)				\
 {												\
 	return ka_array_allocated(__##name##_ref(b));						\
@@ -78,13 +83,13 @@ static __ka_hot const unsigned long *name##_words(const struct name *b)				\
 	return ka_array_data(__##name##_ref(b));						\
 }												\
 												\
-static __ka_inline int __must_check name##_reserve(struct name *b, size_t total, gfp_t gfp)	\
+static __ka_hot int __must_check name##_reserve(struct name *b, size_t total, gfp_t gfp)	\
 {												\
 	return ka_bits_refusal(__##name##_ref(b), __ka_count storage, total) ?:			\
 	       ka_array_reserve(__##name##_ref(b), KA_WORDS_FOR(total), gfp);			\
 }												\
 												\
-static __ka_inline int __must_check name##_resize(struct name *b, size_t len, gfp_t gfp)	\
+static __ka_hot int __must_check name##_resize(struct name *b, size_t len, gfp_t gfp)		\
 {												\
 	return ka_bits_refusal(__##name##_ref(b), __ka_count storage, len) ?:			\
 	       __ka_bits_resize(__##name##_ref(b), &b->raw.len, len, gfp);			\
@@ -101,7 +106,7 @@ static __ka_hot int __must_check name##_push(struct name *b, bool value, gfp_t g
 	return err;										\
 }												\
 												\
-static __ka_inline int __must_check name##_shrink(struct name *b, gfp_t gfp)			\
+static __ka_hot int __must_check name##_shrink(struct name *b, gfp_t gfp)			\
 {												\
 	return __ka_array_shrink(__##name##_ref(b), gfp);					\
 }												\

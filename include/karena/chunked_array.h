@@ -50,6 +50,11 @@ static __ka_inline size_t name##_capacity(const struct name *c)					\
 	return ka_chunked_capacity(__##name##_ref(c));						\
 }												\
 												\
+static __ka_inline size_t name##_used_size(const struct name *c)				\
+{												\
+	return name##_len(c) * sizeof(name##_elem_t);						\
+}												\
+												\
 static __ka_inline size_t name##_allocated_size(const struct name *c)				\
 {												\
 	return ka_chunked_allocated(__##name##_ref(c));						\
@@ -99,17 +104,17 @@ static __ka_hot bool name##_pop(struct name *c, name##_elem_t *out)				\
 	return ka_chunked_pop(__##name##_ref(c), out);						\
 }												\
 												\
-static __ka_inline int __must_check name##_resize(struct name *c, size_t len, gfp_t gfp)	\
+static __ka_hot int __must_check name##_resize(struct name *c, size_t len, gfp_t gfp)		\
 {												\
 	return ka_chunked_resize(__##name##_ref(c), __##name##_hooks(), len, gfp);		\
 }												\
 												\
-static __ka_inline int __must_check name##_reserve(struct name *c, size_t total, gfp_t gfp)	\
+static __ka_hot int __must_check name##_reserve(struct name *c, size_t total, gfp_t gfp)	\
 {												\
 	return ka_chunked_reserve(__##name##_ref(c), total, gfp);				\
 }												\
 												\
-static __ka_inline int __must_check name##_shrink(struct name *c, gfp_t gfp)			\
+static __ka_hot int __must_check name##_shrink(struct name *c, gfp_t gfp)			\
 {												\
 	return ka_chunked_shrink(__##name##_ref(c), gfp);					\
 }												\

@@ -31,10 +31,12 @@ enum ka_backend {
  * struct ka_heap_opts - How to make a heap. All zeroes gives the defaults.
  * @limit: The most footprint it may have, in bytes, or 0 for no limit.
  * @backend: Where its memory comes from.
+ * @track: Record who allocates each object, as ka_heap_track() does.
  */
 struct ka_heap_opts {
 	size_t limit;
 	enum ka_backend backend;
+	bool track;
 };
 
 /**
@@ -97,6 +99,16 @@ size_t ka_heap_destroy(struct ka_heap *heap);
 void ka_heap_trim(struct ka_heap *heap);
 
 /**
+ * ka_heap_set_limit() - Change the most footprint that a heap may have.
+ * @heap: The heap, which may be in use.
+ * @limit: Bytes, or 0 for no limit. A heap that is over it is trimmed, and then
+ *	grows no more. Its objects stay.
+ *
+ * Context: May sleep.
+ */
+void ka_heap_set_limit(struct ka_heap *heap, size_t limit);
+
+/**
  * ka_heap_stats() - Work out what a heap holds.
  * @heap: The heap, which may be in use.
  * @stats: Filled in.
@@ -152,7 +164,9 @@ static __always_inline void *__must_check ka_alloc(struct ka_heap *heap, size_t 
 {
 	void *obj;
 
-	return ka_hit(heap, size, gfp, &obj) ? obj : __ka_alloc_slow(heap, size, gfp);
+	if (ka_hit(heap, size, gfp, &obj))
+		return obj;
+	return __ka_no_tail(__ka_alloc_slow(heap, size, gfp));
 }
 
 /**

@@ -20,7 +20,6 @@
  * @KA_MISUSE_RANGE: Passed an index or a range that a container does not have.
  * @KA_MISUSE_STORAGE: Used a container with no arena, or with another's storage.
  * @KA_MISUSE_KEY: Changed a key while it was in a set or a map.
- * @KA_MISUSE_CONTEXT: Called from where kmalloc() is forbidden too. Debug kernels check.
  * @KA_MISUSE_LEAK: Destroyed a heap with live objects. This is only logged.
  */
 enum ka_misuse {
@@ -34,7 +33,6 @@ enum ka_misuse {
 	KA_MISUSE_RANGE,
 	KA_MISUSE_STORAGE,
 	KA_MISUSE_KEY,
-	KA_MISUSE_CONTEXT,
 	KA_MISUSE_LEAK,
 };
 

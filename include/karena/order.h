@@ -41,7 +41,8 @@ static __ka_inline void name##_sort(struct view v, void *ctx)					\
 	__ka_ordered(name, ctx, ka_sort(order, v.data, v.len));					\
 }												\
 												\
-static __ka_inline int __must_check name##_stable_sort(struct view v, void *ctx, gfp_t gfp)	\
+__ka_allocator(__ka_inline, int, name##_stable_sort, (v, ctx, gfp),				\
+	       struct view v, void *ctx, gfp_t gfp)						\
 {												\
 	return __ka_ordered(name, ctx,								\
 			    ka_stable_sort(order, v.data, v.len, __alignof__(*v.data), gfp));	\

@@ -36,7 +36,8 @@ name##_get_many(const struct name *s, const name##_key_t *keys, size_t n, name##
 	return ka_table_find_many(__##name##_table(s), keys, sizeof(*keys), n, out, 0);		\
 }												\
 												\
-static __ka_inline int __must_check name##_add(struct name *s, name##_key_t key, gfp_t gfp)	\
+__ka_allocator(__ka_inline, int, name##_add, (s, key, gfp),					\
+	       struct name *s, name##_key_t key, gfp_t gfp)					\
 {												\
 	name##_key_t *entry;									\
 	const int fresh = __##name##_claim(s, &key, &entry, gfp);				\
@@ -47,7 +48,8 @@ static __ka_inline int __must_check name##_add(struct name *s, name##_key_t key,
 	return 0;										\
 }												\
 												\
-static __ka_inline int __must_check name##_put(struct name *s, name##_key_t key, gfp_t gfp)	\
+__ka_allocator(__ka_inline, int, name##_put, (s, key, gfp),					\
+	       struct name *s, name##_key_t key, gfp_t gfp)					\
 {												\
 	const int err = name##_add(s, key, gfp);						\
 												\

@@ -160,8 +160,8 @@ static __ka_hot name##_elem_t *__##name##_lookup(const struct name *m, const nam
 	return ka_search_last(__##name##_order(NULL, NULL), name##_data(m), name##_len(m), key); \
 }												\
 												\
-static __ka_inline int										\
-__##name##_claim(struct name *m, const name##_key_t *key, name##_elem_t **entry, gfp_t gfp)	\
+__ka_allocator(__ka_inline, int, __##name##_claim, (m, key, entry, gfp),			\
+	       struct name *m, const name##_key_t *key, name##_elem_t **entry, gfp_t gfp)	\
 {												\
 	size_t at;										\
 	const int fresh = ka_sorted_claim(__##name##_ref(m), __##name##_order(NULL, NULL), key,	\
@@ -199,8 +199,8 @@ name##_get_many(const struct name *m, const name##_key_t *keys, size_t n, name##
 	return found;										\
 }												\
 												\
-static __ka_inline int __must_check								\
-name##_build(struct name *m, const name##_elem_t *entries, size_t n, gfp_t gfp)			\
+__ka_allocator(__ka_inline, int, name##_build, (m, entries, n, gfp),				\
+	       struct name *m, const name##_elem_t *entries, size_t n, gfp_t gfp)		\
 {												\
 	name##_elem_t tmp;									\
 												\
@@ -209,8 +209,8 @@ name##_build(struct name *m, const name##_elem_t *entries, size_t n, gfp_t gfp)	
 			       entries, n, gfp);						\
 }												\
 												\
-static __ka_inline int __must_check								\
-name##_union(struct name *m, const struct name *with, gfp_t gfp)				\
+__ka_allocator(__ka_inline, int, name##_union, (m, with, gfp),					\
+	       struct name *m, const struct name *with, gfp_t gfp)				\
 {												\
 	name##_elem_t tmp, tmp2;								\
 												\

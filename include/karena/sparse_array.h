@@ -36,6 +36,11 @@ static __ka_inline size_t name##_capacity(const struct name *s)					\
 	return ka_sparse_capacity(__##name##_sparse(s));					\
 }												\
 												\
+static __ka_inline size_t name##_used_size(const struct name *s)				\
+{												\
+	return name##_len(s) * sizeof(name##_elem_t);						\
+}												\
+												\
 static __ka_inline size_t name##_allocated_size(const struct name *s)				\
 {												\
 	return ka_sparse_allocated(__##name##_sparse(s));					\
@@ -55,7 +60,7 @@ static __ka_hot int __must_check name##_add(struct name *s, name##_elem_t elem, 
 	return index;										\
 }												\
 												\
-static __ka_inline name##_elem_t *__must_check name##_emplace(struct name *s, gfp_t gfp)	\
+static __ka_hot name##_elem_t *__must_check name##_emplace(struct name *s, gfp_t gfp)		\
 {												\
 	const int index = ka_sparse_claim(__##name##_sparse(s), gfp);				\
 												\
@@ -89,12 +94,12 @@ static __ka_hot int name##_remove(struct name *s, size_t index)					\
 												\
 __KA_SPARSE_REMOVE_IF(name, name##_remove)							\
 												\
-static __ka_inline int __must_check name##_reserve(struct name *s, size_t total, gfp_t gfp)	\
+static __ka_hot int __must_check name##_reserve(struct name *s, size_t total, gfp_t gfp)	\
 {												\
 	return __ka_sparse_reserve(__##name##_sparse(s), total, gfp);				\
 }												\
 												\
-static __ka_inline int __must_check name##_shrink(struct name *s, gfp_t gfp)			\
+static __ka_hot int __must_check name##_shrink(struct name *s, gfp_t gfp)			\
 {												\
 	return __ka_sparse_shrink(__##name##_sparse(s), gfp);					\
 }												\

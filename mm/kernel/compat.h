@@ -10,9 +10,12 @@
 #define pr_fmt(fmt) "karena: " fmt
 
 #include <linux/bitops.h>
+#include <linux/ctype.h>
 #include <linux/export.h>
+#include <linux/kernel.h>
 #include <linux/list.h>
 #include <linux/log2.h>
+#include <linux/math64.h>
 #include <linux/minmax.h>
 #include <linux/mmzone.h>
 #include <linux/mutex.h>
@@ -64,6 +67,12 @@ static inline struct shrinker *ka_shrinker_start(const struct shrinker *model)
 	shrinker_register(shrinker);
 	return shrinker;
 }
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 10, 0)
+#define ka_assign_str(field)	__assign_str(field, field)
+#else
+#define ka_assign_str(field)	__assign_str(field)
 #endif
 
 /* Exported, but declared in a private header. */

@@ -4,9 +4,34 @@
 
 #include <linux/random.h>
 #include <linux/ratelimit.h>
+#include <linux/stacktrace.h>
+#include <linux/timekeeping.h>
 
 module_param_named(force_system, ka_force_system, bool, 0444);
 MODULE_PARM_DESC(force_system, "Put every heap on the system back end (kmalloc)");
+module_param_named(track, ka_track_all, bool, 0444);
+MODULE_PARM_DESC(track, "Record who allocates each object, in every heap");
+
+unsigned int ka_backtrace(unsigned long frames[KA_STACK_MAX])
+{
+#ifdef CONFIG_STACKTRACE
+	return filter_irq_stacks(frames, stack_trace_save(frames, KA_STACK_MAX, 0));
+#else
+	return 0;
+#endif
+}
+
+void ka_describe(char *text, size_t size, unsigned long frame)
+{
+	snprintf(text, size, "%pB", (void *)frame);
+	if (isdigit(*text))
+		strscpy(text, "?", size);
+}
+
+u64 ka_now_ns(void)
+{
+	return ktime_get_boottime_ns();
+}
 
 u64 ka_random(void)
 {
@@ -18,13 +43,12 @@ void ka_complain(const char *message)
 	WARN_RATELIMIT(true, pr_fmt("%s\n"), message);
 }
 
+/* No trap can catch these, since looking for one takes a lock. */
 void __ka_check_context(void)
 {
-	if (in_nmi())
-		__ka_report(KA_MISUSE_CONTEXT, "heaps cannot be used in NMI context");
-	else if (IS_ENABLED(CONFIG_PREEMPT_RT) && !preemptible())
-		__ka_report(KA_MISUSE_CONTEXT,
-			    "on PREEMPT_RT, heaps cannot be used with preemption or interrupts off");
+	WARN_ONCE(in_nmi(), pr_fmt("heaps cannot be used in NMI context\n"));
+	WARN_ONCE(IS_ENABLED(CONFIG_PREEMPT_RT) && !preemptible(),
+		  pr_fmt("on PREEMPT_RT, heaps need preemption and interrupts on\n"));
 }
 EXPORT_SYMBOL_KARENA(__ka_check_context);
 
@@ -49,6 +73,7 @@ static int __init karena_init(void)
 	err = ka_shrinker_init();
 	if (err)
 		goto exit_heaps;
+	ka_debugfs_init();
 	return 0;
 
 exit_heaps:
@@ -62,6 +87,7 @@ exit_hotplug:
 
 static void __exit karena_exit(void)
 {
+	ka_debugfs_exit();
 	ka_shrinker_exit();
 	ka_heaps_exit();
 	ka_rcu_exit();

@@ -7,6 +7,8 @@
 #include <linux/llist.h>
 #include <linux/nodemask.h>
 
+#include "trace.h"
+
 /* The addresses that have a struct page, and the first one's. */
 struct ka_direct_map {
 	unsigned long base, len;
@@ -105,6 +107,8 @@ int __must_check ka_shrinker_init(void);
 void ka_shrinker_exit(void);
 int __must_check ka_rcu_init(void);
 void ka_rcu_exit(void);
+void ka_debugfs_init(void);
+void ka_debugfs_exit(void);
 void ka_rcu_init_heap(struct ka_heap *heap);
 
 #endif

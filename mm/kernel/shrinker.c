@@ -36,11 +36,14 @@ static unsigned long count(struct shrinker *unused, struct shrink_control *contr
 static unsigned long shrink(struct ka_heap *heap)
 {
 	const long before = atomic_long_read(&heap->footprint);
+	long after;
 
 	ka_cache_drain_local(heap);
 	ka_cpus_drain_soon(heap);
 	ka_drain_shared(heap);
-	return max(before - atomic_long_read(&heap->footprint), 0L) >> PAGE_SHIFT;
+	after = atomic_long_read(&heap->footprint);
+	trace_karena_shrink(heap->label, before, after);
+	return max(before - after, 0L) >> PAGE_SHIFT;
 }
 
 /* Whole heaps, each in its turn. */

@@ -5,11 +5,17 @@
 
 #define pr_fmt(fmt) "karena: " fmt
 
+#include <ctype.h>
+#include <strings.h>
+
 #include <karena/user/basics.h>
 
 #define EXPORT_SYMBOL_KARENA(symbol)	extern __typeof__(symbol) symbol
 #define IS_ENABLED(option)	(__stringify(option)[0] == '1')
 #define __ro_after_init
+#define _RET_IP_		((unsigned long)__builtin_return_address(0))
+#define div_u64(a, b)		((u64)(a) / (b))
+#define pr_err_ratelimited	pr_err
 
 typedef struct {
 	u64 key[2];

@@ -4,11 +4,20 @@
 
 #include <stdlib.h>
 #include <sys/random.h>
+#include <time.h>
 
 static void die(const char *what)
 {
 	pr_err("%s\n", what);
 	abort();
+}
+
+u64 ka_now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_BOOTTIME, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
 u64 ka_random(void)
@@ -41,6 +50,7 @@ static bool environment_says(const char *name)
 __attribute__((__constructor__(101))) static void karena_init(void)
 {
 	ka_force_system = environment_says("KARENA_FORCE_SYSTEM");
+	ka_track_all = environment_says("KARENA_TRACK");
 	ka_asan_init();
 	ka_region_init();
 	ka_threads_init();

@@ -46,6 +46,14 @@ static inline void ka_leak_forget(const void *obj)
 {
 }
 
+#define trace_karena_alloc(...)		((void)0)
+#define trace_karena_free(...)		((void)0)
+#define trace_karena_failure(...)	((void)0)
+#define trace_karena_refill(...)	((void)0)
+#define trace_karena_pool_create(...)	((void)0)
+#define trace_karena_pool_release(...)	((void)0)
+#define trace_karena_checkpoint(...)	((void)0)
+
 struct ka_host {
 	size_t id;
 };

@@ -61,6 +61,15 @@ static void sleep_in_a_hit(void)
 	ka_free(ka_default_heap, obj);
 }
 
+static void atomic_free(void)
+{
+	void *obj = ka_alloc(ka_default_heap, 64, GFP_KERNEL);
+
+	preempt_disable();
+	ka_free(ka_default_heap, obj);
+	preempt_enable();
+}
+
 static struct ka_heap *heap;
 static void *chain;
 
@@ -143,6 +152,7 @@ static int __init faulty_init(void)
 		FAULT(oops), FAULT(warning), FAULT(double_free), FAULT(overflow), FAULT(lock_order),
 		FAULT(object_leak), FAULT(heap_leak), FAULT(kmalloc_leak), FAULT(hang), FAULT(none),
 		FAULT(use_after_free), FAULT(sleep_in_a_hit), FAULT(held), FAULT(lost),
+		FAULT(atomic_free),
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(faults); i++) {

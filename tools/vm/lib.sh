@@ -9,7 +9,8 @@ shopt -s inherit_errexit
 vm_dir=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 cache=$(realpath -m "${KARENA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/karena}")
 top=$(realpath "$vm_dir/../..")
-export vm_dir top cache
+build=$(realpath -m "${KARENA_BUILD:-$top/build}")
+export vm_dir top build cache
 
 say() { printf 'karena: %s\n' "$*" >&2; }
 die() { say "$@"; exit 1; }

@@ -161,8 +161,8 @@ static __ka_inline void name##_move(struct name *to, struct name *from)				\
 }												\
 												\
 /* As a copy hook it must leave nothing behind, so a failure gives back what it took. */	\
-static __ka_inline int __must_check								\
-name##_clone(struct name *to, const struct name *from, gfp_t gfp)				\
+__ka_allocator(__ka_inline, int, name##_clone, (to, from, gfp),					\
+	       struct name *to, const struct name *from, gfp_t gfp)				\
 {												\
 	const bool had_memory = name##_allocated_size(to);					\
 	int err;										\

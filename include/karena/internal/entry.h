@@ -118,8 +118,8 @@ static __ka_hot int name##_find(const struct name *c, name##_key_t key)				\
 	return entry ? (int)name##_index_of(c, entry) : -ENOENT;				\
 }												\
 												\
-static __ka_inline name##_elem_t *__must_check							\
-name##_find_or_add(struct name *c, name##_key_t key, bool *added, gfp_t gfp)			\
+__ka_allocator(__ka_inline, name##_elem_t *, name##_find_or_add, (c, key, added, gfp),		\
+	       struct name *c, name##_key_t key, bool *added, gfp_t gfp)			\
 {												\
 	name##_elem_t *entry;									\
 	const int fresh = __##name##_claim(c, &key, &entry, gfp);				\
@@ -219,8 +219,8 @@ name##_exchange(struct name *c, name##_key_t key, name##_value_t *value, gfp_t g
 	return !fresh;										\
 }												\
 												\
-static __ka_inline int __must_check								\
-name##_put(struct name *c, name##_key_t key, name##_value_t value, gfp_t gfp)			\
+__ka_allocator(__ka_inline, int, name##_put, (c, key, value, gfp),				\
+	       struct name *c, name##_key_t key, name##_value_t value, gfp_t gfp)		\
 {												\
 	const int replaced = name##_exchange(c, key, &value, gfp);				\
 												\
@@ -230,9 +230,9 @@ name##_put(struct name *c, name##_key_t key, name##_value_t value, gfp_t gfp)			
 	return 0;										\
 }												\
 												\
-static __ka_inline int __must_check								\
-name##_add(struct name *c, name##_key_t key, name##_value_t value, name##_value_t **held,	\
-	   gfp_t gfp)										\
+__ka_allocator(__ka_inline, int, name##_add, (c, key, value, held, gfp),			\
+	       struct name *c, name##_key_t key, name##_value_t value, name##_value_t **held,	\
+	       gfp_t gfp)									\
 {												\
 	name##_elem_t *entry;									\
 	const int fresh = __##name##_claim(c, &key, &entry, gfp);				\

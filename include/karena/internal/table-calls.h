@@ -97,7 +97,8 @@ static __ka_rare void name##_rehash(struct name *c)						\
 	ka_table_reindex(__##name##_table(c));							\
 }												\
 												\
-static __ka_rare int __##name##_fit_index(struct name *c, size_t len, size_t reserved, gfp_t gfp) \
+__ka_allocator(__ka_rare, int, __##name##_fit_index, (c, len, reserved, gfp),			\
+	       struct name *c, size_t len, size_t reserved, gfp_t gfp)				\
 {												\
 	const int fresh = __ka_index_resize(__##name##_table(c).groups, len, gfp);		\
 												\
@@ -162,6 +163,11 @@ static __ka_inline size_t name##_capacity(const struct name *c)					\
 	return ka_table_capacity(__##name##_table(c));						\
 }												\
 												\
+static __ka_inline size_t name##_used_size(const struct name *c)				\
+{												\
+	return name##_len(c) * sizeof(name##_elem_t);						\
+}												\
+												\
 static __ka_inline size_t name##_allocated_size(const struct name *c)				\
 {												\
 	return ka_sparse_allocated(__##name##_sparse(c)) +					\
@@ -180,7 +186,8 @@ static __ka_inline int name##_remove_at(struct name *c, size_t index)				\
 												\
 __KA_SPARSE_REMOVE_IF(name, name##_remove_at)							\
 												\
-static __ka_inline int __must_check name##_reserve(struct name *c, size_t total, gfp_t gfp)	\
+__ka_allocator(__ka_inline, int, name##_reserve, (c, total, gfp),				\
+	       struct name *c, size_t total, gfp_t gfp)						\
 {												\
 	int err = ka_array_refusal(&__##name##_slot_layout, total);				\
 												\
@@ -189,7 +196,8 @@ static __ka_inline int __must_check name##_reserve(struct name *c, size_t total,
 	return err ?: __ka_sparse_reserve(__##name##_sparse(c), total, gfp);			\
 }												\
 												\
-static __ka_inline int __must_check name##_shrink(struct name *c, gfp_t gfp)			\
+__ka_allocator(__ka_inline, int, name##_shrink, (c, gfp),					\
+	       struct name *c, gfp_t gfp)							\
 {												\
 	return __##name##_fit_index(c, name##_len(c), name##_len(c), gfp) ?:			\
 	       __ka_sparse_shrink(__##name##_sparse(c), gfp);					\
@@ -252,8 +260,8 @@ static __ka_inline int __##name##_add_copy(struct name *c, const name##_elem_t *
 }												\
 												\
 /* Only a copy hook can fail after the reserve, and then @added says what to take back. */	\
-static __ka_inline int __must_check								\
-name##_union(struct name *c, const struct name *with, gfp_t gfp)				\
+__ka_allocator(__ka_inline, int, name##_union, (c, with, gfp),					\
+	       struct name *c, const struct name *with, gfp_t gfp)				\
 {												\
 	const size_t missing = __##name##_count_missing(with, c);				\
 	int err = name##_reserve(c, name##_len(c) + missing, gfp), *added = NULL;		\

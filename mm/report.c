@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* The report's tables. docs/report.md says what each column means. */
+#include "internal.h"
+
+#define SLACK_SAMPLES	3
+
+struct output {
+	ka_line_fn *fn;
+	void *ctx;
+	size_t objects, bytes;	/* in the lines so far, of one heap's sites */
+	char label[KA_LABEL_SIZE];
+	char line[3 * KA_LABEL_SIZE + 2 * KA_SYMBOL_MAX];
+};
+
+static __printf(2, 3) void say(struct output *out, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(out->line, sizeof(out->line), fmt, args);
+	va_end(args);
+	if (out->fn)
+		out->fn(out->line, out->ctx);
+	else
+		pr_info("%s\n", out->line);
+}
+
+static unsigned int percent(u64 part, u64 whole)
+{
+	for (; whole >> 32; whole >>= 1)
+		part >>= 1;
+	return whole ? div_u64(min(part, whole) * 100, whole) : 0;
+}
+
+static void summary(struct output *out, struct ka_heap *heap)
+{
+	struct ka_heap_stats s;
+	size_t accounted;
+
+	ka_heap_stats(heap, &s);
+	accounted = s.live_bytes + s.cached_bytes;
+	say(out, "%-20s %7s %9zu %11zu %9zu %9zu %11zu %11zu %11zu %8zu %11zd %s", heap->label,
+	    s.backend == KA_BACKEND_SYSTEM ? "system" : "binned", s.live_objects, s.live_bytes,
+	    s.cached_bytes, max(s.footprint_bytes, accounted) - accounted, s.footprint_bytes,
+	    s.peak_bytes, s.limit_bytes, s.failures, s.live_bytes - heap->trend.at[0],
+	    ka_trend_grows(&heap->trend) ? "growing" : "-");
+}
+
+static void class_line(struct output *out, const struct ka_heap *heap, const char *size,
+		       const struct ka_tally *t, size_t live_bytes)
+{
+	if (t->slots)
+		say(out, "%-20s %6s %7zu %11zu %9zu %9zu %7zu %9zu %4u", heap->label, size,
+		    t->pools, t->bytes, t->slots, t->live, t->cached,
+		    t->slots - t->live - t->cached, percent(live_bytes, t->bytes));
+}
+
+static void classes(struct output *out, struct ka_heap *heap)
+{
+	struct ka_tally blocks = {}, spares = {};
+	unsigned long flags;
+
+	for (unsigned int cls = 0; cls < KA_CLASSES; cls++) {
+		struct ka_tally tally = {};
+
+		for (unsigned int node = 0; node < ka_nodes(); node++)
+			if (ka_bin_find(heap, node, cls))
+				ka_bin_tally(ka_bin_find(heap, node, cls), &tally);
+		snprintf(out->label, sizeof(out->label), "%zu", ka_class_size(cls));
+		class_line(out, heap, out->label, &tally, tally.live * ka_class_size(cls));
+	}
+	spin_lock_irqsave(&heap->lock, flags);
+	blocks.bytes = heap->block_bytes;
+	blocks.live = heap->nr_blocks;
+	spares.bytes = heap->spare_bytes;
+	spares.cached = heap->nr_spares;
+	spin_unlock_irqrestore(&heap->lock, flags);
+	blocks.slots = blocks.live;
+	spares.slots = spares.cached;
+	class_line(out, heap, "blocks", &blocks, blocks.bytes);
+	class_line(out, heap, "spares", &spares, 0);
+}
+
+static void site_line(const struct ka_heap *heap, const struct ka_site *site, void *arg)
+{
+	struct output *out = arg;
+
+	out->objects += site->objects;
+	out->bytes += site->bytes;
+	say(out, "%-20s %9zu %11zu %-28s %-16s %s", heap->label, site->objects, site->bytes,
+	    site->function, ka_label(out->label, site->module), site->place);
+}
+
+static void sites(struct output *out, struct ka_heap *heap)
+{
+	struct ka_heap_stats s;
+
+	if (!(READ_ONCE(heap->watchers) & KA_WATCH_TRACK))
+		return;
+	out->objects = 0;
+	out->bytes = 0;
+	ka_sites_for_each(heap, site_line, out);
+	ka_heap_stats(heap, &s);
+	if (s.live_objects > out->objects && s.live_bytes > out->bytes)
+		say(out, "%-20s %9zu %11zu %-28s %-16s -", heap->label,
+		    s.live_objects - out->objects, s.live_bytes - out->bytes, "(untracked)", "-");
+}
+
+static void containers(struct output *out, struct ka_heap *heap)
+{
+	static const char *const flags[2][2] = { { "-", "growing" }, { "slack", "slack,growing" } };
+	struct ka_published *at = NULL, c;
+
+	while (ka_published_next(heap, &at, &c))
+		say(out, "%-20s %-20s %11zu %11zu %5u %8lu %11zd %s", heap->label,
+		    ka_label(out->label, c.name), c.used, c.allocated,
+		    percent(c.allocated - min(c.used, c.allocated), c.allocated), c.samples,
+		    c.used - c.trend.at[0],
+		    flags[c.slack_samples >= SLACK_SAMPLES][ka_trend_grows(&c.trend)]);
+}
+
+static void checkpoints(struct output *out)
+{
+	unsigned long n = ka_nr_checkpoints - min_t(unsigned long, ka_nr_checkpoints, KA_CHECKPOINTS);
+
+	for (; n < ka_nr_checkpoints; n++) {
+		const struct ka_checkpoint *checkpoint = &ka_checkpoints[n % KA_CHECKPOINTS];
+		const u64 ms = div_u64(checkpoint->ns, 1000000), seconds = div_u64(ms, 1000);
+
+		say(out, "%-7lu %8llu.%03llu %s", n + 1, seconds, ms - seconds * 1000,
+		    ka_label(out->label, checkpoint->name));
+	}
+}
+
+static const struct {
+	void (*of_heap)(struct output *out, struct ka_heap *heap);
+	const char *heading;
+} parts[KA_REPORT_PARTS] = {
+	[KA_REPORT_SUMMARY] = { summary,
+		"#heap                backend   objects        live    cached    unused   footprint"
+		"        peak       limit failures      change flags" },
+	[KA_REPORT_CLASSES] = { classes,
+		"#heap                  size   pools       bytes     slots      live  cached"
+		"      free full" },
+	[KA_REPORT_SITES] = { sites,
+		"#heap                  objects       bytes function                     module"
+		"           place" },
+	[KA_REPORT_CONTAINERS] = { containers,
+		"#heap                container                   used   allocated slack  samples"
+		"      change flags" },
+	[KA_REPORT_CHECKPOINTS] = { NULL, "#number      seconds name" },
+};
+
+int ka_report(enum ka_report_part part, ka_line_fn *fn, void *ctx)
+{
+	struct output *out;
+	struct ka_heap *heap;
+
+	if ((unsigned int)part >= KA_REPORT_PARTS)
+		return -EINVAL;
+	out = ka_meta_alloc(sizeof(*out), NUMA_NO_NODE, GFP_KERNEL);
+	if (!out)
+		return -ENOMEM;
+	out->fn = fn;
+	out->ctx = ctx;
+	say(out, "%s", parts[part].heading);
+
+	mutex_lock(&ka_heaps_mutex);
+	if (parts[part].of_heap) {
+		list_for_each_entry(heap, &ka_heaps, link) {
+			parts[part].of_heap(out, heap);
+			cond_resched();
+		}
+	} else {
+		checkpoints(out);
+	}
+	mutex_unlock(&ka_heaps_mutex);
+	ka_meta_free(out);
+	return 0;
+}
+EXPORT_SYMBOL_KARENA(ka_report);
