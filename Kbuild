@@ -1,22 +1,37 @@
 # SPDX-License-Identifier: GPL-2.0 OR MIT
+#
+# karena as a module outside a kernel tree, as part of one, or vendored: another
+# module's Kbuild includes this file after its own lines.
 
-ifneq ($(KBUILD_EXTMOD),)
-# Kbuild does not read the Kconfig of a module outside the tree.
+karena_dir := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
+karena_host := $(basename $(obj-m))
+
+karena_objects := $(patsubst $(karena_dir)/%.c,%.o,$(sort \
+		    $(wildcard $(addprefix $(karena_dir)/,lib/*.c mm/*.c mm/kernel/*.c))))
+karena_objects := $(filter-out $(if $(CONFIG_KASAN_GENERIC),,%/kasan.o) \
+			       $(if $(karena_host),%/module.o %/trace.o,%/vendored.o),$(karena_objects))
+
+# Tracking finds karena's entry point on the stack, so no tail call may hide it.
+karena_flags := -include $(karena_dir)/mm/kernel/compat.h -fno-optimize-sibling-calls
+ccflags-y += -I$(karena_dir)/include
+
+ifneq ($(KBUILD_EXTMOD)$(karena_host),)
+# Kbuild has not read Kconfig.
 CONFIG_KARENA := m
-karena_dir := $(src)
-include $(src)/tools/kconfig.mk
-ccflags-y += $(karena_config)
+include $(karena_dir)/tools/kconfig.mk
+karena_flags += $(karena_config)
 endif
 
-ccflags-y += -I$(src)/include -include $(src)/mm/kernel/compat.h
-# Tracking finds karena's entry point on the stack, so no tail call may hide it.
-ccflags-y += -fno-optimize-sibling-calls
-CFLAGS_mm/free.o := -foptimize-sibling-calls
-CFLAGS_mm/kernel/trace.o := -I$(src)/mm/kernel
-
+ifneq ($(karena_host),)
+include $(karena_dir)/tools/vendor.mk
+else
 obj-$(CONFIG_KARENA) += karena.o
+karena-y := $(karena_objects)
+CFLAGS_mm/kernel/trace.o := -I$(karena_dir)/mm/kernel
+ifeq ($(KBUILD_EXTMOD),)
+obj-$(CONFIG_KARENA_KUNIT_TEST) += tests/
+endif
+endif
 
-karena-y := $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(src)/mm/*.c $(src)/lib/*.c)))
-karena-y += $(addprefix mm/kernel/,cpu.o debugfs.o devm.o module.o pages.o rcu.o shrinker.o \
-				   system.o trace.o usercopy.o)
-karena-$(CONFIG_KASAN_GENERIC) += mm/kernel/kasan.o
+$(foreach o,$(karena_objects),$(eval CFLAGS_$(karena_prefix)$(o) += $(karena_flags)))
+CFLAGS_$(karena_prefix)mm/free.o += -foptimize-sibling-calls

@@ -9,23 +9,30 @@
 # make test-torture the torture run alone
 # make fuzz         libFuzzer against the models
 # make test-report  debugfs, tracepoints and karena-top, on a stock kernel
+# make test-adopt   each way to take karena into another project
 # make test-runner  check that the VM runner catches each kind of fault
 # make bench        every benchmark, beside its peers
 # make lint         style and type checks
 # make lib          libkarena; install-lib puts it under PREFIX
+# make install      that, the module and the tools; uninstall removes them
+# make deb          Debian packages
+# make vendor       copy the sources into the module in INTO=dir
+# make docs         docs/api.md, from the headers
 #
 # docs/running.md lists the variables.
 
 VERSION := 0.1.0
+PREFIX ?= /usr/local
 
 # These reach the scripts as they were typed, with no expansion by make.
-literal := APPEND ARGS INPUT KDIR MOD OUTPUT RECORD SCRIPT
+literal := APPEND ARGS DESTDIR INPUT INTO KDIR MOD OUTPUT PREFIX RECORD SCRIPT
 $(foreach v,$(literal),$(eval override $(v) := $$(value $(v))))
-export $(literal)
+export $(literal) VERSION
 
 MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: module run test test-kernel test-torture test-all fuzz test-report test-runner bench lint clean
+.PHONY: module run test test-kernel test-torture test-all fuzz test-report test-adopt test-runner \
+	bench install install-lib uninstall deb vendor docs lint clean
 
 running := $(wildcard /lib/modules/$(shell uname -r)/build/Makefile)
 
@@ -61,11 +68,32 @@ fuzz:
 test-report:
 	@tests/report/check
 
+test-adopt:
+	@tests/adopt/check $(ROUTES)
+
 test-runner:
 	@tests/runner/check
 
 bench:
 	@tools/bench/run $(BENCH)
+
+install: lib module
+	@tools/package/install lib source module
+
+install-lib: lib
+	@tools/package/install lib
+
+uninstall:
+	@tools/package/uninstall
+
+deb: lib
+	@tools/package/deb
+
+vendor:
+	@tools/package/vendor
+
+docs:
+	@tools/api-doc >docs/api.md
 
 lint:
 	@tools/lint

@@ -43,8 +43,7 @@ static void *serve(struct ka_heap *heap, const struct ka_request *req)
 	if (is_possible(req)) {
 		if (!req->size)
 			return ZERO_SIZE_PTR;
-		if (unlikely(READ_ONCE(heap->watchers) & KA_WATCH_INJECT) &&
-		    ka_should_fail(heap, req->gfp))
+		if (unlikely(ka_is_injecting(heap)) && ka_should_fail(heap, req->gfp))
 			obj = NULL;
 		else if (READ_ONCE(heap->limit))
 			obj = ka_alloc_within_limit(heap, req);
@@ -93,7 +92,7 @@ static size_t pop_many(struct ka_heap *heap, size_t size, size_t n, void **objs,
 
 		while (got < n && !ka_bundle_empty(top))
 			objs[got++] = *--top;
-		ka_cache_move(cache->active[cls], -got);
+		ka_cache_move(cache->active[cls], -(long)got);
 	}
 	ka_cache_leave();
 	for (size_t i = 0; i < got; i++)

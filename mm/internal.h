@@ -54,8 +54,14 @@ struct ka_bin {
 enum ka_watcher {
 	KA_WATCH_TOOLS = 1,	/* a sanitizer or kmemleak */
 	KA_WATCH_INJECT = 2,
-	KA_WATCH_TRACK = 4,
-	KA_WATCH_TRACE = 8,
+	KA_WATCH_INJECT_ALL = 4,
+	KA_WATCH_TRACK = 8,
+	KA_WATCH_TRACE = 16,
+};
+
+struct ka_countdown {
+	unsigned long left;	/* requests until the injected failure, or 0 */
+	bool keep_failing;
 };
 
 /* A name with every byte escaped, and a serial number. */
@@ -102,8 +108,7 @@ struct ka_heap {
 	atomic_long_t bundle_bytes;	/* what its bundles could hold */
 
 	spinlock_t lock;	/* the rest */
-	unsigned long fail_in;	/* requests until the injected failure, or 0 */
-	bool keep_failing;
+	struct ka_countdown injection;
 	struct ka_tree blocks;
 	size_t nr_blocks, block_bytes;
 	unsigned long freed[KA_RECENT];	/* the last few blocks, inverted, for reports */
@@ -288,6 +293,11 @@ void ka_drain_shared(struct ka_heap *heap);
 void *ka_alloc_within_limit(struct ka_heap *heap, const struct ka_request *req);
 
 /* inject.c */
+static inline bool ka_is_injecting(const struct ka_heap *heap)
+{
+	return READ_ONCE(heap->watchers) & (KA_WATCH_INJECT | KA_WATCH_INJECT_ALL);
+}
+
 bool ka_should_fail(struct ka_heap *heap, gfp_t gfp);
 
 /* identify.c */

@@ -52,7 +52,7 @@ static void *grow_large(struct ka_heap *heap, const struct ka_object *obj, size_
 	};
 	void *grown = NULL;
 
-	if (roomy.size > KA_MAX_SIZE || READ_ONCE(heap->watchers) & KA_WATCH_INJECT)
+	if (roomy.size > KA_MAX_SIZE || ka_is_injecting(heap))
 		return NULL;
 	if (has_headroom(obj->size) && !READ_ONCE(heap->watchers))
 		grown = ka_block_grow(heap, obj->ptr, roomy.size);

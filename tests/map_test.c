@@ -229,7 +229,7 @@ static void every_byte_and_the_length_reach_the_hash(struct kunit *test)
 			struct ka_hasher h = ka_hasher_start(key, false);
 
 			memset(bytes, 0, len);
-			memset(bytes + at, 1, at < len);
+			memset(bytes + at, 1, (size_t)(at < len));
 			ka_hash_bytes(&h, bytes, len);
 			KUNIT_ASSERT_EQ(test, ages_add(&hashes, ka_hasher_end(&h), 0, NULL,
 						       GFP_KERNEL), 0);

@@ -175,7 +175,8 @@ static noinline int culprit(struct ka_heap *heap)
 		block = ka_arena_realloc(&arena, block, 500 * i, 500 * (i + 1), 8, GFP_KERNEL);
 	}
 	err |= map_clone(&n, &m, GFP_KERNEL) | ints_clone(&w, &v, GFP_KERNEL);
-	err |= !ka_strdup(heap, "x", GFP_KERNEL) | !ka_arena_printf(&arena, GFP_KERNEL, "%9000d", 1);
+	err |= !ka_strdup(heap, "x", GFP_KERNEL);
+	err |= !ka_arena_printf(&arena, GFP_KERNEL, "%9000d", 1);
 	return err | ka_alloc_bulk(heap, 8, 1, &obj, GFP_KERNEL);
 }
 

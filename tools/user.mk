@@ -2,8 +2,8 @@
 #
 # The userspace builds: libkarena, and the tests under each sanitizer.
 
-PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
 
 karena_dir := .
 include tools/kconfig.mk
@@ -11,9 +11,9 @@ include tools/kconfig.mk
 user_flags := -std=gnu11 -D_GNU_SOURCE -pthread -Iinclude -Wall -Wextra -Wno-unused-parameter -Wno-psabi \
 	      -Wmissing-prototypes
 lib_flags := -fno-strict-aliasing -fno-optimize-sibling-calls -include mm/user/compat.h $(karena_config)
-test_flags := -Itests/user -Wno-missing-field-initializers
+test_flags := -Iinclude/karena/user -Wno-missing-field-initializers
 lib_sources := $(wildcard mm/*.c mm/user/*.c lib/*.c)
-test_sources := $(wildcard tests/*.c tests/user/*.c tests/user/kunit/*.c)
+test_sources := $(wildcard tests/*.c tests/user/*.c tools/kunit/*.c)
 
 flags_plain := -fPIC -fno-semantic-interposition
 flags_asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -36,7 +36,7 @@ define variant
 build/user/$(1)/%.o: %.c build/user/command
 	@mkdir -p $$(@D)
 	@$$(CC) $$(CPPFLAGS) $$(CFLAGS) $$(user_flags) $$(flags_$(1)) \
-		$$(if $$(filter mm/% lib/%,$$<),$$(lib_flags),$$(test_flags)) -MMD -MP -c $$< -o $$@
+		$$(if $$(filter mm/% lib/% tools/preload/%,$$<),$$(lib_flags),$$(test_flags)) -MMD -MP -c $$< -o $$@
 
 build/user/$(1)/run-tests: $(call objects,$(1),$(lib_sources) $(test_sources))
 	@$$(CC) $$(CFLAGS) $$(LDFLAGS) -pthread $$(flags_$(1)) $$^ -o $$@
@@ -47,33 +47,40 @@ $(foreach v,$(variants),$(eval $(call variant,$(v))))
 # One object, so that a static link always brings the constructor.
 build/libkarena.a: $(call objects,plain,$(lib_sources))
 	@$(CC) -r -nostdlib $^ -o build/user/karena.o
+	@$(OBJCOPY) --localize-hidden build/user/karena.o
 	@rm -f $@ && $(AR) rcs $@ build/user/karena.o
 
 build/libkarena.so.0: $(call objects,plain,$(lib_sources))
 	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread \
 		-Wl,-soname,$(@F),-Bsymbolic-functions,-z,nodelete $^ -o $@
 
+# karena's own calls to the malloc family go on to the C library's.
+wrapped := malloc calloc realloc reallocarray free posix_memalign malloc_usable_size
+%/preload/malloc.o: lib_flags += -fno-builtin -foptimize-sibling-calls
+build/libkarena-malloc.so: $(call objects,plain,$(lib_sources) $(wildcard tools/preload/*.c))
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread $(wrapped:%=-Wl,--wrap=%) \
+		-Wl,--version-script=tools/preload/exports,-z,nodelete,-z,now $^ -o $@
+-include $(wildcard build/user/plain/tools/*/*.d)
+
+build/libkarena-kunit.a: $(call objects,plain,$(wildcard tools/kunit/*.c))
+	@rm -f $@ && $(AR) rcs $@ $^
+
 build/words: $(call objects,plain,tools/sample/main.c tools/sample/words.c) build/libkarena.a
 	@$(CC) $(LDFLAGS) -pthread $^ -o $@
--include $(wildcard build/user/plain/tools/sample/*.d)
 
 run-user: build/words
 	@build/words <"$${INPUT:-README.md}"
 
-.PHONY: run-user lib install-lib lint-user test-user FORCE
-lib: build/libkarena.a build/libkarena.so.0
-
-install-lib: export root = $(DESTDIR)$(PREFIX)
-install-lib: export prefix = $(PREFIX)
-install-lib: lib
-	@tools/install-lib $(VERSION)
+.PHONY: run-user lib lint-user test-user FORCE
+lib: build/libkarena.a build/libkarena.so.0 build/libkarena-kunit.a build/libkarena-malloc.so
 
 test-user:
 	@$(MAKE) -j$$(nproc) lib build/words $(variants:%=build/user/%/run-tests)
 	@CC='$(CC)' tests/user/all $(variants)
 
 lint-user:
-	@$(CC) -O2 -Werror $(user_flags) $(lib_flags) -r -nostdlib $(lib_sources) -o /dev/null
+	@$(CC) -O2 -Werror $(user_flags) $(lib_flags) -r -nostdlib $(lib_sources) \
+		$(wildcard tools/preload/*.c tools/kunit/*.c) -Iinclude/karena/user -o /dev/null
 
 # A fuzzer is the suites with libFuzzer in place of main(). Without ASan, hits are inlined.
 flags_fuzz := -O1 -fsanitize=fuzzer-no-link,undefined -fno-sanitize-recover=all

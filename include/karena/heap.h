@@ -140,6 +140,17 @@ void ka_heap_fail_nth(struct ka_heap *heap, unsigned long n);
 void ka_heap_fail_from(struct ka_heap *heap, unsigned long n);
 
 /**
+ * ka_fail_anywhere() - Make one allocation fail, in whichever heap it comes to.
+ * @n: As for ka_heap_fail_nth(). Heaps that are made later count too.
+ *
+ * This is for a process or a guest that runs nothing but the test.
+ *
+ * Context: Any.
+ * Return: Whether the failure that was asked for before had yet to happen.
+ */
+bool ka_fail_anywhere(unsigned long n);
+
+/**
  * ka_heap_name() - A heap's name.
  * @heap: The heap.
  *

@@ -28,7 +28,9 @@
 #include <linux/version.h>
 #include <linux/workqueue.h>
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
+#ifdef KA_VENDORED
+#define EXPORT_SYMBOL_KARENA(symbol)	extern typeof(symbol) symbol
+#elif LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
 #define EXPORT_SYMBOL_KARENA(symbol)	EXPORT_SYMBOL_NS_GPL(symbol, "KARENA")
 #else
 #define EXPORT_SYMBOL_KARENA(symbol)	EXPORT_SYMBOL_NS_GPL(symbol, KARENA)

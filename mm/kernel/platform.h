@@ -99,6 +99,12 @@ static inline gfp_t ka_shared_gfp(gfp_t gfp)
 		      __GFP_RETRY_MAYFAIL | __GFP_NOLOCKDEP);
 }
 
+/* The module that karena is vendored into may have these. */
+int karena_host_init(void) __weak;
+void karena_host_exit(void) __weak;
+
+int __must_check ka_start(void);
+void ka_stop(void);
 void ka_direct_map_init(void);
 int __must_check ka_hotplug_init(void);
 void ka_hotplug_exit(void);

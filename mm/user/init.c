@@ -6,6 +6,8 @@
 #include <sys/random.h>
 #include <time.h>
 
+bool ka_started;
+
 static void die(const char *what)
 {
 	pr_err("%s\n", what);
@@ -46,15 +48,18 @@ static bool environment_says(const char *name)
 	exit(EXIT_FAILURE);
 }
 
-/* Before the program's own constructors. */
-__attribute__((__constructor__(101))) static void karena_init(void)
+/* Before the program's own constructors; or sooner, if karena stands in for malloc. */
+__attribute__((__constructor__(101))) void ka_start(void)
 {
+	if (ka_started)
+		return;
+	ka_started = true;
 	ka_force_system = environment_says("KARENA_FORCE_SYSTEM");
 	ka_track_all = environment_says("KARENA_TRACK");
 	ka_asan_init();
 	ka_region_init();
 	ka_threads_init();
-	ka_fork_init();
 	if (ka_heaps_init())
 		die("no memory for the default heap");
+	ka_fork_init();
 }

@@ -76,6 +76,9 @@ static inline const void *ka_task(void)
 	return &__ka_caches;
 }
 
+extern bool ka_started;
+
+void ka_start(void);
 void ka_region_init(void);
 void ka_threads_init(void);
 void ka_threads_forget_others(void);

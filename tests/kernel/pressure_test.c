@@ -11,6 +11,14 @@
 
 #define SHRINK	"echo 2 >/proc/sys/vm/drop_caches"
 
+/* Built in, the suites run before there is any userspace. */
+static void need_shell(struct kunit *test)
+{
+	need_pools(test);
+	if (IS_BUILTIN(CONFIG_KARENA_KUNIT_TEST))
+		kunit_skip(test, "needs a shell");
+}
+
 #define EVENTUALLY(test, holds) do {				\
 	for (int __tries = 400; __tries && !(holds); __tries--)	\
 		msleep(50);					\
@@ -53,7 +61,7 @@ static void pressure_takes_every_page_from_idle_cpus(struct kunit *test)
 	struct shares all = { .heap = test->priv };
 	size_t footprint;
 
-	need_pools(test);
+	need_shell(test);
 	for (int worker = 0; worker < WORKERS; worker++)
 		all.objs[worker] = pointers(test, SHARE);
 	in_parallel(take_share, &all);
@@ -90,6 +98,7 @@ static void an_idle_heap_costs_at_most_4_kib_a_cpu(struct kunit *test)
 {
 	void **heaps = pointers(test, 1000);
 
+	need_shell(test);
 	if (KA_SANITIZED)
 		kunit_skip(test, "KASAN adds to everything");
 	shell(test, "echo " KERNEL_KIB " >/before");
@@ -125,9 +134,11 @@ static void a_nofs_refill_does_not_reenter_the_file_system(struct kunit *test)
 {
 	const struct shrinker model = { .count_objects = fs_count, .scan_objects = fs_scan };
 	const gfp_t gfp = GFP_NOFS | __GFP_NOWARN | __GFP_NORETRY;
-	struct shrinker *shrinker = ka_shrinker_start(&model);
+	struct shrinker *shrinker;
 	struct ka_heap *heap;
 
+	need_shell(test);
+	shrinker = ka_shrinker_start(&model);
 	KUNIT_ASSERT_NOT_NULL(test, shrinker);
 	shell(test, SHRINK);	/* which shows lockdep that reclaim takes the lock */
 	KUNIT_EXPECT_GT(test, atomic_xchg(&fs_scans, 0), 0);
@@ -162,6 +173,7 @@ static void nothing_needs_a_high_order_page(struct kunit *test)
 	struct page *high;
 	int failures = 0;
 
+	need_shell(test);
 	shell(test, "cd /sys/kernel/debug/fail_page_alloc; echo 1 >min-order; echo 0 >verbose;"
 		    "echo N >ignore-gfp-wait; echo Y >task-filter; echo -1 >times;"
 		    "echo 100 >probability");

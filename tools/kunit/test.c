@@ -11,6 +11,7 @@ struct scrap {
 };
 
 struct kunit_suite *kunit_suites;
+bool kunit_quiet;
 
 static struct kunit_suite **last_suite = &kunit_suites;
 static enum kunit_status outcome;
@@ -27,12 +28,14 @@ void kunit_failed(const char *file, int line, const char *fmt, ...)
 {
 	va_list args;
 
+	WRITE_ONCE(outcome, KUNIT_FAILURE);
+	if (kunit_quiet)
+		return;
 	printf("%s:%d: ", file, line);
 	va_start(args, fmt);
 	vprintf(fmt, args);
 	va_end(args);
 	putchar('\n');
-	WRITE_ONCE(outcome, KUNIT_FAILURE);
 }
 
 void kunit_leave(const char *skip_reason)

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* Atomic counters and locks, for <karena/user/basics.h>. */
+#ifndef _KARENA_USER_LOCKS_H
+#define _KARENA_USER_LOCKS_H
+
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+
+typedef struct {
+	long counter;
+} atomic_long_t;
+
+#define atomic_long_read(v)		READ_ONCE((v)->counter)
+#define atomic_long_add(n, v)		__atomic_fetch_add(&(v)->counter, n, __ATOMIC_RELAXED)
+#define atomic_long_sub(n, v)		atomic_long_add(-(long)(n), v)
+#define atomic_long_inc(v)		atomic_long_add(1, v)
+#define atomic_long_inc_return(v)	(atomic_long_add(1, v) + 1)
+#define atomic_long_try_cmpxchg(v, old, new) \
+	__atomic_compare_exchange_n(&(v)->counter, old, new, 0, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)
+
+struct mutex {
+	pthread_mutex_t posix;
+};
+
+#define DEFINE_MUTEX(name)	struct mutex name = { PTHREAD_MUTEX_INITIALIZER }
+#define mutex_init(lock)	pthread_mutex_init(&(lock)->posix, NULL)
+#define mutex_lock(lock)	pthread_mutex_lock(&(lock)->posix)
+#define mutex_trylock(lock)	(!pthread_mutex_trylock(&(lock)->posix))
+#define mutex_destroy(lock)	pthread_mutex_destroy(&(lock)->posix)
+#define mutex_unlock(lock)	pthread_mutex_unlock(&(lock)->posix)
+
+/* Not a mutex: a fork() holds hundreds of these, and TSan can follow only 64 mutexes. */
+typedef struct {
+	int held;
+} spinlock_t;
+
+static inline void spin_lock(spinlock_t *lock)
+{
+	for (unsigned int tries = 0; __atomic_exchange_n(&lock->held, 1, __ATOMIC_ACQUIRE);)
+		while (READ_ONCE(lock->held))
+			if (++tries > 2000)	/* the holder may have a lower priority */
+				(void)(tries % 64 ? sched_yield() : poll(NULL, 0, 1));
+}
+
+#define DEFINE_SPINLOCK(name)	spinlock_t name = {}
+#define spin_lock_init(lock)	((lock)->held = 0)
+#define spin_unlock(lock)	smp_store_release(&(lock)->held, 0)
+#define spin_lock_irqsave(lock, flags)		((flags) = 0, spin_lock(lock))
+#define spin_unlock_irqrestore(lock, flags)	((void)(flags), spin_unlock(lock))
+#define spin_lock_bh(lock)	spin_lock(lock)
+#define spin_unlock_bh(lock)	spin_unlock(lock)
+#define spin_lock_irq(lock)	spin_lock(lock)
+#define spin_unlock_irq(lock)	spin_unlock(lock)
+
+#define lockdep_assert_held(lock)	((void)(lock))
+
+#endif

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* The malloc family on the default heap, for LD_PRELOAD. */
+#include "../../mm/internal.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Other libraries' constructors allocate before karena's has run. */
+static noinline void *allocate(size_t size, size_t align, gfp_t gfp)
+{
+	void *obj;
+
+	if (unlikely(!ka_started))
+		ka_start();
+	obj = ka_alloc_aligned(ka_default_heap, size ?: 1, align, gfp);
+	if (!obj)
+		errno = ENOMEM;
+	return obj;
+}
+
+void *malloc(size_t size)
+{
+	void *obj;
+
+	return ka_hit(ka_default_heap, size, GFP_KERNEL, &obj) ? obj : allocate(size, 1, GFP_KERNEL);
+}
+
+void *calloc(size_t n, size_t size)
+{
+	const gfp_t gfp = GFP_KERNEL | __GFP_ZERO;
+	void *obj;
+
+	size = ka_array_size(n, size);
+	return ka_hit(ka_default_heap, size, gfp, &obj) ? obj : allocate(size, 1, gfp);
+}
+
+void free(void *ptr)
+{
+	if (ptr)
+		ka_free(ka_default_heap, ptr);
+}
+
+void *realloc(void *ptr, size_t size)
+{
+	void *obj;
+
+	if (!ptr)
+		return malloc(size);
+	obj = ka_realloc(ka_default_heap, ptr, size, GFP_KERNEL);
+	if (!obj)
+		errno = ENOMEM;
+	return size ? obj : NULL;
+}
+
+void *reallocarray(void *ptr, size_t n, size_t size)
+{
+	return realloc(ptr, ka_array_size(n, size));
+}
+
+void *aligned_alloc(size_t align, size_t size)
+{
+	if (is_power_of_2(align))
+		return allocate(size, align, GFP_KERNEL);
+	errno = EINVAL;
+	return NULL;
+}
+
+/* glibc rounds the alignment up. */
+void *memalign(size_t align, size_t size)
+{
+	return aligned_alloc(align > 1 ? 2UL << __fls(align - 1) : 1, size);
+}
+
+int posix_memalign(void **out, size_t align, size_t size)
+{
+	void *obj;
+
+	if (!is_power_of_2(align) || align < sizeof(obj))
+		return EINVAL;
+	obj = allocate(size, align, GFP_KERNEL);
+	if (obj)
+		*out = obj;
+	return obj ? 0 : ENOMEM;
+}
+
+void *valloc(size_t size)
+{
+	return aligned_alloc(getpagesize(), size);
+}
+
+void *pvalloc(size_t size)
+{
+	return valloc(max(size, ALIGN(size, getpagesize())));
+}
+
+size_t malloc_usable_size(void *ptr)
+{
+	return ka_usable_size(ka_default_heap, ptr);
+}
