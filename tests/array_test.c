@@ -352,7 +352,21 @@ static void a_struct_holds_an_array_of_itself(struct kunit *test)
 	node_destroy(&root);
 }
 
+static void either_end_can_be_searched_and_a_miss_has_a_fallback(struct kunit *test)
+{
+	ka_scoped(ints) v = {};
+
+	KUNIT_EXPECT_EQ(test, ints_find_last(&v, 5), -ENOENT);
+	KUNIT_ASSERT_EQ(test, ints_append(&v, (int[]){ 4, 5, 6, 5 }, 4, GFP_KERNEL), 0);
+	KUNIT_EXPECT_EQ(test, ints_find(&v, 5), 1);
+	KUNIT_EXPECT_EQ(test, ints_find_last(&v, 5), 3);
+	KUNIT_EXPECT_EQ(test, ints_find_last(&v, 4), 0);
+	KUNIT_EXPECT_EQ(test, ints_get_or(&v, 3, -1), 5);
+	KUNIT_EXPECT_EQ(test, ints_get_or(&v, 4, -1), -1);
+}
+
 static struct kunit_case cases[] = {
+	KUNIT_CASE(either_end_can_be_searched_and_a_miss_has_a_fallback),
 	KUNIT_CASE(all_zeroes_is_empty_and_small),
 	KUNIT_CASE(growth_follows_the_rule),
 	KUNIT_CASE(nothing_allocates_within_a_reserve),

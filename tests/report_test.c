@@ -201,9 +201,9 @@ static void tracking_blames_the_users_function(struct kunit *test)
 	const struct rows *sites;
 	void *older = must_alloc(test, 64);
 
-#if defined(__KERNEL__) && !defined(CONFIG_STACKTRACE)
+#if defined(__KERNEL__) && (!defined(CONFIG_STACKTRACE) || defined(CONFIG_UML))
 	ka_free(heap, older);
-	kunit_skip(test, "needs STACKTRACE");
+	kunit_skip(test, "needs an unwinder");
 #endif
 	KUNIT_EXPECT_EQ(test, rows_of(test, KA_REPORT_SITES, "test")->len, 0);
 	ka_heap_track(heap, true);

@@ -105,5 +105,14 @@ build/user/bench/%.o: %.cc build/user/command
 	@mkdir -p $(@D)
 	@$(CXX) $(CFLAGS) -std=gnu++17 -DNDEBUG -Wall -Iinclude -MMD -MP -c $< -o $@
 
+# One program for each way to reach an allocator: karena's two libraries, and malloc().
+allocator_sources := tools/bench/inputs.c tools/bench/user/host.c tools/bench/malloc/main.c
+allocator_flags_static := -DON_KARENA build/libkarena.a
+allocator_flags_shared := -DON_KARENA build/libkarena.so.0 -Wl,-rpath,$(CURDIR)/build
+build/user/bench/on-%: $(allocator_sources) $(wildcard tools/bench/*.h) lib
+	@mkdir -p $(@D)
+	@$(CC) $(CFLAGS) $(user_flags) $(test_flags) -fno-builtin-malloc -fno-builtin-calloc -fno-builtin-free \
+		$(allocator_sources) $(allocator_flags_$*) -o $@
+
 build/user/bench/bench: $(bench_objects) build/libkarena.a
 	@$(CXX) $(LDFLAGS) -pthread $^ $$(pkg-config --libs absl_flat_hash_map) -o $@

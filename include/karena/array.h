@@ -222,6 +222,17 @@ static __ka_inline int name##_find(const struct name *v, name##_elem_t elem)			\
 	return ka_array_find(__##name##_ref(v), __##name##_comparing_hooks(), &elem);		\
 }												\
 												\
+static __ka_inline int name##_find_last(const struct name *v, name##_elem_t elem)		\
+{												\
+	return ka_array_find_last(__##name##_ref(v), __##name##_comparing_hooks(), &elem);	\
+}												\
+												\
+static __ka_hot name##_elem_t									\
+name##_get_or(const struct name *v, size_t index, name##_elem_t fallback)			\
+{												\
+	return index < name##_len(v) ? name##_data(v)[index] : fallback;			\
+}												\
+												\
 static __ka_inline int name##_find_if(const struct name *v, name##_test_fn *test, void *ctx)	\
 {												\
 	struct __##name##_closure call = { test, ctx };						\

@@ -87,8 +87,7 @@ static void pinned_pools_are_not_called_reclaimable(struct kunit *test)
 		if ((unsigned long)objs[i] % 4096)
 			ka_free(test->priv, ka_keep(objs[i]));
 	ka_free(test->priv, must_alloc(test, 512 * KIB));
-	EVENTUALLY(test, reclaimable_bytes() >= 512 * KIB);
-	KUNIT_EXPECT_LT(test, reclaimable_bytes(), MIB);
+	EVENTUALLY(test, reclaimable_bytes() >= 512 * KIB && reclaimable_bytes() < MIB);
 	ka_free_bulk(test->priv, 4096, objs);
 }
 

@@ -4,11 +4,15 @@
 
 unsigned int bench_rounds = 3;
 char *bench_only;
-u32 noise[BENCH_OPS];
 
 bool bench_wanted(const char *group)
 {
-	return !bench_only || !strncmp(group, bench_only, strlen(bench_only));
+	const char *word = bench_only;
+
+	for (; word && *word; word += strcspn(word, ","), word += !!*word)
+		if (!strncmp(group, word, strcspn(word, ",")))
+			return true;
+	return !word;
 }
 
 void bench_compare(const char *group, const char *work, const struct bench_side *sides, size_t n)
@@ -30,6 +34,22 @@ void bench_compare(const char *group, const char *work, const struct bench_side 
 	}
 }
 
+static void (*tenfold_run)(struct bench_run *run);
+
+static void a_tenth(struct bench_run *run)
+{
+	run->n /= 10;
+	tenfold_run(run);
+}
+
+void bench_tenfold(const char *work, void (*run)(struct bench_run *run), size_t n)
+{
+	const struct bench_side sides[] = { { "karena", run }, { "a tenth", a_tenth }, {} };
+
+	tenfold_run = run;
+	bench_compare("growth", work, sides, n);
+}
+
 static void compare_entry(const char *group, const struct bench_entry *ours,
 			  const struct bench_entry *peer, const size_t *n)
 {
@@ -49,10 +69,6 @@ static void compare_entry(const char *group, const struct bench_entry *ours,
 void bench_tables(const char *group, const struct bench_entry *ours,
 		  const struct bench_entry *peers, const size_t *(*sizes)(const char *work))
 {
-	u64 seed = 1;
-
-	for (size_t i = 0; i < BENCH_OPS; i++)
-		noise[i] = bench_random(&seed);
 	for (; ours->work; ours++)
 		if (bench_wanted(group) || bench_wanted(ours->work))
 			compare_entry(group, ours, peers, sizes(ours->work));

@@ -15,6 +15,8 @@
 struct bench_run {
 	u64 ns, ops;
 	size_t n;	/* the size of the job */
+	void *from;	/* an allocator workload's heap or cache, */
+	void **objs;	/* and room for its pointers */
 };
 
 struct bench_side {
@@ -58,7 +60,7 @@ void bench_fail(const char *why);
 /* Do as much as this in each round, by repeating the job. */
 #define BENCH_OPS	(1 << 18)
 
-extern u32 noise[BENCH_OPS];	/* random, once bench_tables() has been called */
+extern u32 noise[BENCH_OPS];	/* random, once draw_inputs() has been called */
 
 /* For a macro that pastes its arguments, which must be expanded first. */
 #define WITH(macro, ...)	macro(__VA_ARGS__)
@@ -84,7 +86,11 @@ struct bench_entry {
 void bench_tables(const char *group, const struct bench_entry *ours,
 		  const struct bench_entry *peers, const size_t *(*sizes)(const char *work));
 
-void bench_heap(void);
+/* Compare the cost of @run at @n with its own at a tenth of that. */
+void bench_tenfold(const char *work, void (*run)(struct bench_run *run), size_t n);
+
+void bench_growth(void);
+void bench_job(void);
 void bench_sequences(void);
 void bench_maps(void);
 

@@ -69,7 +69,7 @@ target_of() {
 		arch=um image_in_tree=linux
 	elif grep -qsxE 'CONFIG_ARM64(_64K_PAGES)?=y' "$1"; then
 		arch=arm64 image_in_tree=arch/arm64/boot/Image
-	elif grep -qsxE 'CONFIG_(X86_32|M686)=y' "$1"; then
+	elif grep -qsxE 'CONFIG_(X86_32|M486)=y' "$1"; then
 		arch=i386
 	fi
 	[[ $arch == x86_64 ]] || toolchain=("ARCH=$arch")

@@ -289,6 +289,15 @@ static __always_inline int ka_array_find(struct ka_ref ref, struct ka_hooks hook
 	return -ENOENT;
 }
 
+static __always_inline int ka_array_find_last(struct ka_ref ref, struct ka_hooks hooks,
+					      const void *elem)
+{
+	for (size_t i = ref.raw->len; i--;)
+		if (ka_equal(hooks, ka_array_slot(ref, i), elem))
+			return i;
+	return -ENOENT;
+}
+
 static __always_inline bool ka_array_equal(struct ka_ref a, struct ka_ref b, struct ka_hooks hooks)
 {
 	if (a.raw->len != b.raw->len)

@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* The benchmarks as a module, bound to the first CPU. */
-#include "../bench.h"
+#include "sides.h"
 
+#include <linux/kernel_read_file.h>
 #include <linux/random.h>
 #include <linux/timekeeping.h>
+#include <linux/vmalloc.h>
 #include <linux/workqueue.h>
 
 module_param_named(rounds, bench_rounds, uint, 0);
 module_param_named(only, bench_only, charp, 0);
+
+struct ka_heap *bench_heap;
+struct kmem_cache *bench_cache;
+void **bench_objs;
 
 static bool failed;
 
@@ -22,12 +28,42 @@ void bench_fail(const char *why)
 	failed = true;
 }
 
+static void read_trace(void)
+{
+	void *text = NULL;
+	const ssize_t len = kernel_read_file_from_path("/input", 0, &text, INT_MAX, NULL,
+						       READING_UNKNOWN);
+
+	parse_trace(text, max_t(ssize_t, len, 0));
+	vfree(text);
+}
+
 static long run_all(void *unused)
 {
-	if (bench_wanted("heap"))
-		bench_heap();
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} groups[] = {
+		{ "heap", bench_six }, { "cache", bench_caches }, { "calls", bench_calls },
+		{ "replay", bench_replay }, { "memory", bench_memory }, { "cpus", bench_cpus },
+		{ "growth", bench_heaps }, { "growth", bench_growth }, { "job", bench_job },
+	};
+
+	bench_objs = vcalloc(MOST_LIVE, sizeof(*bench_objs));
+	if (!bench_objs)
+		return -ENOMEM;
+	draw_inputs();
+	for (size_t i = 0; !failed && i < ARRAY_SIZE(groups); i++) {
+		bench_heap = ka_heap_create("bench", NULL);
+		if (!bench_heap)
+			bench_fail("no heap");
+		else if (bench_wanted(groups[i].name))
+			groups[i].run();
+		ka_heap_destroy(bench_heap);
+	}
 	bench_sequences();
 	bench_maps();
+	vfree(bench_objs);
 	return failed ? -EIO : 0;
 }
 
@@ -41,6 +77,7 @@ static int __init bench_init(void)
 		pr_err("bench: the random pool is not seeded, which would slow SLUB down\n");
 		return -EAGAIN;
 	}
+	read_trace();	/* here, since a worker may have no root directory */
 	return work_on_cpu(0, run_all, NULL);
 }
 
