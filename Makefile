@@ -10,6 +10,7 @@
 # make fuzz         libFuzzer against the models
 # make test-report  debugfs, tracepoints and karena-top, on a stock kernel
 # make test-adopt   each way to take karena into another project
+# make test-versions  build the module for each version of Linux
 # make test-runner  check that the VM runner catches each kind of fault
 # make bench        every benchmark, beside its peers
 # make lint         style and type checks
@@ -31,8 +32,8 @@ export $(literal) VERSION
 
 MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: module run test test-kernel test-torture test-all fuzz test-report test-adopt test-runner \
-	bench install install-lib uninstall deb vendor docs lint clean
+.PHONY: module run test test-kernel test-torture test-all fuzz test-report test-adopt \
+	test-versions test-runner bench install install-lib uninstall deb vendor docs lint clean
 
 running := $(wildcard /lib/modules/$(shell uname -r)/build/Makefile)
 
@@ -70,6 +71,9 @@ test-report:
 
 test-adopt:
 	@tests/adopt/check $(ROUTES)
+
+test-versions:
+	@tests/versions
 
 test-runner:
 	@tests/runner/check

@@ -59,56 +59,70 @@ static void *serve(struct ka_heap *heap, const struct ka_request *req)
 
 void *__ka_alloc_slow(struct ka_heap *heap, size_t size, gfp_t gfp)
 {
-	return serve(heap, &(struct ka_request){ size, 1, NUMA_NO_NODE, gfp, _RET_IP_ });
+	return serve(heap, &(struct ka_request){ size, 1, NUMA_NO_NODE, gfp, _RET_IP_, false });
 }
 EXPORT_SYMBOL_KARENA(__ka_alloc_slow);
 
-void *ka_alloc_aligned(struct ka_heap *heap, size_t size, size_t align, gfp_t gfp)
+void *__ka_alloc_aligned(struct ka_heap *heap, size_t size, size_t align, gfp_t gfp)
 {
-	void *obj;
-
-	if (is_power_of_2(align) && ka_hit(heap, ALIGN(size, align), gfp, &obj))
-		return obj;
-	return serve(heap, &(struct ka_request){ size, align, NUMA_NO_NODE, gfp, _RET_IP_ });
+	ka_might_alloc(gfp);
+	return serve(heap, &(struct ka_request){ size, align, NUMA_NO_NODE, gfp, _RET_IP_, false });
 }
-EXPORT_SYMBOL_KARENA(ka_alloc_aligned);
+EXPORT_SYMBOL_KARENA(__ka_alloc_aligned);
+
+/* Enter the cache, and say whether it may be used and is on @node. */
+static __always_inline bool enter_on(struct ka_heap *heap, int node, ka_local_t *cache)
+{
+	return ka_cache_enter(heap, cache) &&
+	       (node == NUMA_NO_NODE || ka_cache_read((*cache)->tag) == ka_node_tag(heap, node));
+}
+
+/* Take as many of @n objects as the active bundle has. */
+static __always_inline size_t pop_many(struct ka_heap *heap, size_t size, int node, size_t n,
+				       void **objs, gfp_t gfp)
+{
+	ka_local_t cache;
+	size_t cls;
+
+	if (!ka_may_be_cached(size, gfp))
+		return 0;
+	cls = ka_class_of(size);
+	if (enter_on(heap, node, &cache)) {
+		void *const *top = ka_cache_read(cache->active[cls]);
+
+		n = min_t(size_t, n, ka_bundle_count(top));
+		top -= n;
+#pragma GCC unroll 4
+		for (size_t i = 0; i < n; i++)
+			objs[i] = ka_unmark(top[i]);
+		ka_cache_move(cache, cls, -(long)n);
+	} else {
+		n = 0;
+	}
+	ka_cache_leave();
+	for (size_t i = 0; ka_want_init_on_alloc(gfp) && i < n; i++)
+		ka_hand_out(objs[i], cls, gfp);
+	return n;
+}
 
 void *ka_alloc_node(struct ka_heap *heap, size_t size, int node, gfp_t gfp)
 {
+	void *obj;
+
 	ka_might_alloc(gfp);
-	return serve(heap, &(struct ka_request){ size, 1, node, gfp, _RET_IP_ });
+	if (pop_many(heap, size, node, 1, &obj, gfp))
+		return obj;
+	return serve(heap, &(struct ka_request){ size, 1, node, gfp, _RET_IP_, false });
 }
 EXPORT_SYMBOL_KARENA(ka_alloc_node);
 
-/* Take as many of @n objects as the active bundle has. */
-static size_t pop_many(struct ka_heap *heap, size_t size, size_t n, void **objs, gfp_t gfp)
-{
-	const size_t cls = ka_class_of(size);
-	ka_local_t cache;
-	size_t got = 0;
-
-	if (ka_cache_enter(heap, &cache)) {
-		void **top = ka_cache_read(cache->active[cls]);
-
-		while (got < n && !ka_bundle_empty(top))
-			objs[got++] = *--top;
-		ka_cache_move(cache->active[cls], -(long)got);
-	}
-	ka_cache_leave();
-	for (size_t i = 0; i < got; i++)
-		ka_hand_out(objs[i], cls, gfp);
-	return got;
-}
-
 int ka_alloc_bulk(struct ka_heap *heap, size_t size, size_t n, void **objs, gfp_t gfp)
 {
-	const bool cached = ka_may_be_cached(size, gfp);
 	size_t got = 0;
 
 	ka_might_alloc(gfp);
 	for (;;) {
-		if (cached)
-			got += pop_many(heap, size, n - got, objs + got, gfp);
+		got += pop_many(heap, size, NUMA_NO_NODE, n - got, objs + got, gfp);
 		if (got == n)
 			return 0;
 		objs[got] = __ka_alloc_slow(heap, size, gfp);

@@ -29,7 +29,8 @@ static void *record(struct ka_heap *heap, struct ka_block *block)
 	spin_lock_irqsave(&heap->lock, flags);
 	ka_tree_insert(&heap->blocks, &block->extent);
 	heap->nr_blocks++;
-	heap->block_bytes += block->charge;
+	heap->block_bytes += block->charge - block->slack;
+	WRITE_ONCE(heap->block_slack, heap->block_slack + block->slack);
 	spin_unlock_irqrestore(&heap->lock, flags);
 	return start;
 }
@@ -50,21 +51,46 @@ static struct ka_block *block_create(struct ka_heap *heap, const struct ka_reque
 	ka_leak_skip(block, block->extent.child, req->gfp);
 	ka_note_peak(heap);
 	block->charge = charge;
+	block->slack = 0;
 	return block;
 }
 
-/* Under a sanitizer the spares are the blocks' quarantine, and none is used again. */
-static struct ka_block *block_reuse(struct ka_heap *heap, const struct ka_request *req)
+/*
+ * Cutting pages to size is slow, so a block may have slack: up to its size again,
+ * while all slack together stays small, and no limit would pay for it.
+ */
+static size_t most_room(const struct ka_heap *heap, size_t size)
+{
+	const size_t slack = READ_ONCE(heap->block_slack);
+
+	if (READ_ONCE(heap->limit) || slack >= KA_SPARE_BYTES)
+		return size;
+	return size + min(size, KA_SPARE_BYTES - slack);
+}
+
+static void set_size(struct ka_block *block, size_t size)
+{
+	block->extent.size = size;
+	block->slack = block->charge - size;
+}
+
+/* A spare; or for a block that is growing, pages that need no cutting. */
+static struct ka_block *block_with_slack(struct ka_heap *heap, const struct ka_request *req)
 {
 	const int node = req->node == NUMA_NO_NODE ? ka_local_node() : req->node;
-	struct ka_extent *extent;
+	const size_t most = most_room(heap, req->size);
+	struct ka_extent *spare = ka_spare_get(heap, NULL, node, req->size, most);
+	struct ka_block *block = spare ? block_of(spare) : NULL;
+	struct ka_request uncut = *req;
 
-	if (ka_sanitized() || req->align > PAGE_SIZE || req->gfp & KA_GFP_PASS_ON)
-		return NULL;
-	extent = ka_spare_get(heap, NULL, node, req->size);
-	if (extent && ka_want_init_on_alloc(req->gfp))
-		memset(extent->start, 0, extent->size);
-	return extent ? block_of(extent) : NULL;
+	uncut.size = 2UL << __fls(req->size - 1);
+	if (spare && ka_want_init_on_alloc(req->gfp))
+		memset(spare->start, 0, req->size);
+	else if (!spare && req->growing && !KA_SYSTEM_GROWS && uncut.size <= most)
+		block = block_create(heap, &uncut, KA_FROM_PAGES);
+	if (block)
+		set_size(block, req->size);
+	return block;
 }
 
 void *ka_block_alloc(struct ka_heap *heap, const struct ka_request *asked)
@@ -75,11 +101,13 @@ void *ka_block_alloc(struct ka_heap *heap, const struct ka_request *asked)
 		.align = max(asked->align, ka_usual_align(asked->size)),
 		.node = asked->node,
 		.gfp = asked->gfp,
+		.growing = asked->growing,
 	};
 	struct ka_block *block = NULL;
 
-	if (source == KA_FROM_PAGES)
-		block = block_reuse(heap, &req);
+	/* Under a sanitizer the spares are the blocks' quarantine, and none is used again. */
+	if (source == KA_FROM_PAGES && req.align <= PAGE_SIZE && !ka_sanitized())
+		block = block_with_slack(heap, &req);
 	if (!block)
 		block = block_create(heap, &req, source);
 	if (!block)
@@ -107,7 +135,8 @@ static struct ka_block *take_out(struct ka_heap *heap, const void *ptr)
 	if (extent) {
 		ka_tree_remove(&heap->blocks, extent);
 		heap->nr_blocks--;
-		heap->block_bytes -= block_of(extent)->charge;
+		heap->block_bytes -= block_of(extent)->charge - block_of(extent)->slack;
+		WRITE_ONCE(heap->block_slack, heap->block_slack - block_of(extent)->slack);
 		heap->freed[heap->nr_freed++ % KA_RECENT] = ~(unsigned long)extent->start;
 	}
 	spin_unlock_irqrestore(&heap->lock, flags);
@@ -145,24 +174,37 @@ bool ka_block_free(struct ka_heap *heap, const void *ptr)
 	return block;
 }
 
-/* Have the system grow a large block, if it can. NULL leaves the block as it was. */
-void *ka_block_grow(struct ka_heap *heap, const void *ptr, size_t size)
+static bool grow_memory(struct ka_heap *heap, struct ka_block *block, size_t size)
 {
-	struct ka_block *block = KA_SYSTEM_GROWS ? take_out(heap, ptr) : NULL;
+	if (!KA_SYSTEM_GROWS || !ka_charge(heap, size - block->charge, 0))
+		return false;
+	if (!ka_system_grow(block, size)) {
+		ka_uncharge(heap, size - block->charge);
+		return false;
+	}
+	ka_note_peak(heap);
+	block->charge = size;
+	return true;
+}
+
+/*
+ * Grow a large block to *@size; or if its slack has room for @need, as far as that
+ * goes. NULL leaves the block as it was.
+ */
+void *ka_block_grow(struct ka_heap *heap, const void *ptr, size_t need, size_t *size)
+{
+	struct ka_block *block = take_out(heap, ptr);
 	bool grown;
 	void *start;
 
 	if (!block)
 		return NULL;
-	grown = size > block->charge && ka_charge(heap, size - block->charge, 0);
-	if (grown && !ka_system_grow(block, size)) {
-		ka_uncharge(heap, size - block->charge);
-		grown = false;
-	}
-	if (grown) {
-		block->charge = size;
-		ka_note_peak(heap);
-	}
+	if (block->slack && need <= block->charge)
+		*size = min(*size, block->charge);
+	grown = (block->slack && *size <= block->charge) ||
+		(*size > block->charge && grow_memory(heap, block, *size));
+	if (grown)
+		set_size(block, *size);
 	start = record(heap, block);
 	return grown ? start : NULL;
 }

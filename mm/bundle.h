@@ -23,7 +23,7 @@ extern void *const ka_no_bundle[2];
 
 static inline unsigned int ka_bundle_count(void *const *top)
 {
-	return (unsigned long)top % KA_BUNDLE_SIZE / sizeof(*top) - 1;
+	return ((unsigned long)top % KA_BUNDLE_SIZE - sizeof(*top)) / sizeof(*top);
 }
 
 static inline void **ka_bundle_bottom(void **top)

@@ -16,6 +16,7 @@ static int cache_node(const struct ka_heap *heap, const struct ka_cache *cache)
 void ka_cache_init(struct ka_cache *cache, unsigned long tag)
 {
 	WRITE_ONCE(cache->tag, tag);
+	cache->welcome = ka_want_init_on_free() ? ~tag : tag;
 	for (unsigned int cls = 0; cls < KA_CLASSES; cls++) {
 		WRITE_ONCE(cache->active[cls], KA_NO_BUNDLE);
 		WRITE_ONCE(cache->spare[cls], KA_NO_BUNDLE);

@@ -33,6 +33,8 @@ static u16 *class_init(unsigned int cls, u16 *table, u64 *state)
 
 	__ka_classes.size[cls] = size;
 	info->bundle = min_t(size_t, CONFIG_KARENA_BUNDLE_KIB * 1024 / size, KA_BUNDLE_WORDS - 2);
+	info->recycler = clamp(CONFIG_KARENA_RECYCLER_KIB * 1024U / (info->bundle * size), 1U,
+			       KA_RECYCLER_MAX + 0U);
 
 	while (PAGE_SIZE << order < size)
 		order++;

@@ -28,7 +28,7 @@ static enum ka_misuse identify_pooled(struct ka_heap *heap, struct ka_object *ob
 {
 	const size_t shape = (obj->tag ^ heap->key) % KA_SHAPES;
 
-	if (!ka_starts_object(obj->ptr, shape))
+	if (!ka_starts_object(obj->ptr, &ka_shapes[shape]))
 		return KA_MISUSE_INTERIOR;
 	if (ka_peek(obj->ptr) == ka_free_mark(obj->ptr, obj->tag))
 		return KA_MISUSE_DOUBLE_FREE;

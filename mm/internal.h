@@ -32,10 +32,12 @@
 
 #define KA_RANKS	4
 #define KA_RECENT	8
+#define KA_RECYCLER_MAX	16
+#define KA_SPARE_BYTES	(CONFIG_KARENA_SPARE_KIB * 1024UL)
 
 /* All that one heap has of one class on one node. Made on first use. */
 struct ka_bin {
-	void **recycler[CONFIG_KARENA_RECYCLER_BUNDLES];	/* full, empty or none */
+	void **recycler[KA_RECYCLER_MAX];	/* full, empty or none */
 
 	struct ka_heap *heap;
 	unsigned int cls;
@@ -111,6 +113,7 @@ struct ka_heap {
 	struct ka_countdown injection;
 	struct ka_tree blocks;
 	size_t nr_blocks, block_bytes;
+	size_t block_slack;	/* what blocks that were larger spares have beyond that */
 	unsigned long freed[KA_RECENT];	/* the last few blocks, inverted, for reports */
 	unsigned int nr_freed;
 	struct list_head spares;	/* the newest first */
@@ -179,6 +182,7 @@ void *ka_try_alloc(struct ka_heap *heap, const struct ka_request *req);
 struct ka_class {
 	u8 min_order, max_order;	/* of its pools */
 	u8 bundle;			/* objects in a full one */
+	u8 recycler;			/* bundles */
 	const u16 *shuffled[4];		/* by order: the offset of every slot */
 };
 
@@ -212,7 +216,7 @@ void ka_cache_drain_local(struct ka_heap *heap);
 /* block.c */
 void *ka_block_alloc(struct ka_heap *heap, const struct ka_request *req);
 bool ka_block_free(struct ka_heap *heap, const void *ptr);
-void *ka_block_grow(struct ka_heap *heap, const void *ptr, size_t size);
+void *ka_block_grow(struct ka_heap *heap, const void *ptr, size_t need, size_t *size);
 size_t ka_block_size(struct ka_heap *heap, const void *ptr);
 enum ka_misuse ka_blocks_explain(struct ka_heap *heap, const void *ptr);
 void ka_block_destroy(struct ka_heap *heap, struct ka_extent *extent);
@@ -222,7 +226,7 @@ void ka_blocks_abandon(struct ka_heap *heap);
 /* spare.c */
 void ka_spare_put(struct ka_heap *heap, struct ka_extent *extent, struct ka_bin *bin, int node);
 struct ka_extent *ka_spare_get(struct ka_heap *heap, const struct ka_bin *bin, int node,
-			       size_t size);
+			       size_t least, size_t most);
 void ka_spares_drop(struct ka_heap *heap, size_t bytes);
 void ka_spares_tally(struct ka_heap *heap, size_t *bytes_by_node);
 

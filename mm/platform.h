@@ -67,6 +67,7 @@ struct ka_request {
 	int node;
 	gfp_t gfp;
 	unsigned long caller;
+	bool growing;	/* so it may well be asked to grow again */
 };
 
 enum ka_source {
@@ -75,10 +76,11 @@ enum ka_source {
 	KA_FROM_SLAB,		/* kmalloc() */
 };
 
-/* A recorded block. The platform fills in all but @charge. */
+/* A recorded block. The platform fills in all but @charge and @slack. */
 struct ka_block {
 	struct ka_extent extent;
-	size_t charge;
+	size_t charge;	/* its memory */
+	size_t slack;	/* the part of that which is neither usable nor rounding */
 	int node;	/* or NUMA_NO_NODE, if it must not serve another request */
 	bool own_pages;	/* no other allocator describes it to a sanitizer or leak checker */
 };

@@ -147,7 +147,7 @@ static struct ka_pool *pool_create(struct ka_bin *bin, size_t nr_pools, gfp_t gf
 {
 	const unsigned int smallest = ka_class_info[bin->cls].min_order;
 	const unsigned int order = preferred_order(bin, nr_pools);
-	struct ka_extent *spare = ka_spare_get(bin->heap, bin, bin->node, 0);
+	struct ka_extent *spare = ka_spare_get(bin->heap, bin, bin->node, 0, SIZE_MAX);
 	struct ka_pool *pool = NULL;
 
 	if (spare)

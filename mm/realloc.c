@@ -3,21 +3,33 @@
 #include "internal.h"
 
 /*
- * A large block that grows gets a quarter more, as a class would give it, so
- * that growing by small steps does not copy it once per page.
+ * An object that grows gets headroom, so that small steps do not copy it each
+ * time: it doubles in a pool, as in kmalloc, and gains a quarter as a large block.
  */
-static bool has_headroom(size_t size)
+static size_t headroom(const struct ka_object *obj, size_t size)
 {
-	return !ka_sanitized() && size > KA_MAX_POOLED;
+	if (ka_sanitized())
+		return 0;
+	if (size > KA_MAX_POOLED)
+		return obj->size / 4;
+	return obj->bin ? min(obj->size, KA_MAX_POOLED - obj->size) : 0;
+}
+
+/* Would an object of @usable bytes have @size in place, with no more room than headroom gives? */
+static __always_inline bool has_room(const void *ptr, size_t usable, size_t size, size_t share)
+{
+	return size <= usable && size > usable - usable / share &&
+	       IS_ALIGNED((unsigned long)ptr, ka_usual_align(size));
 }
 
 static bool fits_in_place(struct ka_heap *heap, const struct ka_object *obj, size_t size)
 {
+	if (!ka_sanitized() && (obj->bin || size > KA_MAX_POOLED) &&
+	    has_room(obj->ptr, obj->size, size, obj->bin ? 2 : 4))
+		return true;
 	if (obj->bin)
 		return ka_size_has_class(size) && ka_size_has_class(ka_room_for(size, 1)) &&
 		       ka_class_of(ka_room_for(size, 1)) == obj->bin->cls;
-	if (has_headroom(size) && size <= obj->size && size >= obj->size - obj->size / 4)
-		return IS_ALIGNED((unsigned long)obj->ptr, ka_usual_align(size));
 	return ka_quantize(heap, size) == obj->size;
 }
 
@@ -40,22 +52,23 @@ static void *move(struct ka_heap *heap, const struct ka_object *obj, void *to, s
 }
 
 /* An attempt that is not counted if it fails: the plain way comes next. */
-static void *grow_large(struct ka_heap *heap, const struct ka_object *obj, size_t size, gfp_t gfp,
-			unsigned long caller)
+static void *grow(struct ka_heap *heap, const struct ka_object *obj, size_t size, gfp_t gfp,
+		  unsigned long caller)
 {
-	const struct ka_request roomy = {
-		.size = ka_quantize(heap, max(size, obj->size + obj->size / 4)),
+	struct ka_request roomy = {
+		.size = ka_quantize(heap, max(size, obj->size + headroom(obj, size))),
 		.align = ka_usual_align(size),
 		.node = NUMA_NO_NODE,
 		.gfp = (gfp | __GFP_NOWARN) & ~__GFP_NOFAIL,
 		.caller = caller,
+		.growing = true,
 	};
 	void *grown = NULL;
 
 	if (roomy.size > KA_MAX_SIZE || ka_is_injecting(heap))
 		return NULL;
-	if (has_headroom(obj->size) && !READ_ONCE(heap->watchers))
-		grown = ka_block_grow(heap, obj->ptr, roomy.size);
+	if (obj->size > KA_MAX_POOLED && !READ_ONCE(heap->watchers))
+		grown = ka_block_grow(heap, obj->ptr, size, &roomy.size);
 	if (!grown)
 		return move(heap, obj, ka_try_alloc(heap, &roomy), size);
 	if (ka_want_init_on_alloc(gfp))
@@ -63,23 +76,56 @@ static void *grow_large(struct ka_heap *heap, const struct ka_object *obj, size_
 	return grown;
 }
 
-void *ka_realloc(struct ka_heap *heap, void *ptr, size_t size, gfp_t gfp)
+static noinline void *ka_realloc_slow(struct ka_heap *heap, void *ptr, size_t size, gfp_t gfp,
+				      unsigned long caller)
 {
 	struct ka_object obj;
 	void *moved = NULL;
 
 	if (ZERO_OR_NULL_PTR(ptr))
 		return ka_alloc(heap, size, gfp);
-	ka_might_alloc(gfp);
 	if (!ka_identify(heap, ptr, "ka_realloc", &obj))
 		return NULL;
 	if (fits_in_place(heap, &obj, size)) {
 		resize_in_place(&obj, size, gfp);
 		return ptr;
 	}
-	if (has_headroom(size) && size > obj.size)
-		moved = grow_large(heap, &obj, size, gfp, _RET_IP_);
+	if (size > obj.size && headroom(&obj, size))
+		moved = grow(heap, &obj, size, gfp, caller);
 	return moved ?: move(heap, &obj, ka_alloc(heap, size, gfp), size);
+}
+
+/* The usable size of a live object in a pool, with nobody watching; or 0. */
+static __always_inline size_t plain_size(const struct ka_heap *heap, const void *ptr)
+{
+	unsigned long tag;
+	size_t shape;
+
+	if (READ_ONCE(heap->watchers) || !ka_tag_of(ptr, &tag) ||
+	    ka_tag_node(heap, tag) >= ka_nodes())
+		return 0;
+	shape = (tag ^ heap->key) % KA_SHAPES;
+	return ka_is_live(ptr, &ka_shapes[shape], tag) ? ka_class_size(ka_shape_class(shape)) : 0;
+}
+
+void *ka_realloc(struct ka_heap *heap, void *ptr, size_t size, gfp_t gfp)
+{
+	const size_t usable = plain_size(heap, ptr);
+	void *moved;
+
+	ka_might_alloc(gfp);
+	if (size <= usable) {
+		if (!ka_want_init_on_alloc(gfp) && !ka_want_init_on_free() &&
+		    has_room(ptr, usable, size, 2))
+			return ptr;
+	} else if (usable &&
+		   ka_hit(heap, ALIGN(max(size, 2 * usable), ka_usual_align(size)), gfp,
+			  &moved)) {
+		memcpy(moved, ptr, usable);
+		ka_free(heap, ptr);
+		return moved;
+	}
+	return ka_realloc_slow(heap, ptr, size, gfp, _RET_IP_);
 }
 EXPORT_SYMBOL_KARENA(ka_realloc);
 

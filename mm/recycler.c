@@ -6,8 +6,6 @@
  */
 #include "internal.h"
 
-#define SLOTS	CONFIG_KARENA_RECYCLER_BUNDLES
-
 void *const ka_no_bundle[2] __aligned(KA_BUNDLE_SIZE) = { NULL, KA_BUNDLE_END };
 
 static size_t bundle_bytes(const struct ka_bin *bin)
@@ -50,13 +48,14 @@ void ka_bundle_release(struct ka_bin *bin, void **top)
  * Returns that bundle, or NULL. A top pointer tells both which bundle it is and
  * what it holds, so it does not matter if a slot changes and changes back.
  */
-static void **trade(struct ka_bin *bin, void **ours, bool stocked)
+static __always_inline void **trade(struct ka_bin *bin, void **ours, bool stocked)
 {
-	for (unsigned int i = 0; i < SLOTS; i++) {
-		void **theirs = READ_ONCE(bin->recycler[i]);
+	void ***const end = bin->recycler + ka_class_info[bin->cls].recycler;
 
-		if (!!ka_bundle_count(theirs) == stocked &&
-		    cmpxchg(&bin->recycler[i], theirs, ours) == theirs)
+	for (void ***slot = bin->recycler; slot != end; slot++) {
+		void **theirs = READ_ONCE(*slot);
+
+		if (!!ka_bundle_count(theirs) == stocked && cmpxchg(slot, theirs, ours) == theirs)
 			return theirs;
 	}
 	return NULL;
@@ -93,6 +92,6 @@ void **ka_recycler_put(struct ka_bin *bin, void **full)
 
 void ka_recycler_drain(struct ka_bin *bin, void *unused)
 {
-	for (unsigned int i = 0; i < SLOTS; i++)
+	for (unsigned int i = 0; i < ka_class_info[bin->cls].recycler; i++)
 		ka_bundle_release(bin, xchg(&bin->recycler[i], KA_NO_BUNDLE));
 }

@@ -59,6 +59,7 @@ static void classes(struct output *out, struct ka_heap *heap)
 {
 	struct ka_tally blocks = {}, spares = {};
 	unsigned long flags;
+	size_t in_blocks;
 
 	for (unsigned int cls = 0; cls < KA_CLASSES; cls++) {
 		struct ka_tally tally = {};
@@ -70,14 +71,15 @@ static void classes(struct output *out, struct ka_heap *heap)
 		class_line(out, heap, out->label, &tally, tally.live * ka_class_size(cls));
 	}
 	spin_lock_irqsave(&heap->lock, flags);
-	blocks.bytes = heap->block_bytes;
+	in_blocks = heap->block_bytes;
+	blocks.bytes = in_blocks + heap->block_slack;
 	blocks.live = heap->nr_blocks;
 	spares.bytes = heap->spare_bytes;
 	spares.cached = heap->nr_spares;
 	spin_unlock_irqrestore(&heap->lock, flags);
 	blocks.slots = blocks.live;
 	spares.slots = spares.cached;
-	class_line(out, heap, "blocks", &blocks, blocks.bytes);
+	class_line(out, heap, "blocks", &blocks, in_blocks);
 	class_line(out, heap, "spares", &spares, 0);
 }
 

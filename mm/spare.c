@@ -5,7 +5,6 @@
  */
 #include "internal.h"
 
-#define MAX_BYTES	(CONFIG_KARENA_SPARE_KIB * 1024UL)
 #define MAX_SPARES	64	/* which bounds a search */
 
 static void unlink_spare(struct ka_heap *heap, struct ka_extent *extent)
@@ -56,7 +55,7 @@ void ka_spare_put(struct ka_heap *heap, struct ka_extent *extent, struct ka_bin 
 	unsigned long flags;
 	bool excess;
 
-	if (extent->size > MAX_BYTES) {
+	if (extent->size > KA_SPARE_BYTES) {
 		destroy(heap, extent, bin);
 		return;
 	}
@@ -65,15 +64,15 @@ void ka_spare_put(struct ka_heap *heap, struct ka_extent *extent, struct ka_bin 
 	spin_lock_irqsave(&heap->lock, flags);
 	list_add(&extent->spare.link, &heap->spares);
 	WRITE_ONCE(heap->spare_bytes, heap->spare_bytes + extent->size);
-	excess = ++heap->nr_spares > MAX_SPARES || heap->spare_bytes > MAX_BYTES;
+	excess = ++heap->nr_spares > MAX_SPARES || heap->spare_bytes > KA_SPARE_BYTES;
 	spin_unlock_irqrestore(&heap->lock, flags);
 	while (excess)
-		excess = drop_one(heap, MAX_BYTES);
+		excess = drop_one(heap, KA_SPARE_BYTES);
 }
 
-/* A pool of @bin, or with no @bin a block of @size. */
+/* The newest pool of @bin; or with no @bin, the smallest block from @least to @most bytes. */
 struct ka_extent *ka_spare_get(struct ka_heap *heap, const struct ka_bin *bin, int node,
-			       size_t size)
+			       size_t least, size_t most)
 {
 	struct ka_extent *extent, *found = NULL;
 	unsigned long flags;
@@ -82,13 +81,16 @@ struct ka_extent *ka_spare_get(struct ka_heap *heap, const struct ka_bin *bin, i
 		return NULL;
 	spin_lock_irqsave(&heap->lock, flags);
 	list_for_each_entry(extent, &heap->spares, spare.link) {
-		if (extent->spare.bin == bin && extent->spare.node == node &&
-		    (bin || extent->size == size)) {
-			found = extent;
-			unlink_spare(heap, found);
+		if (extent->spare.bin != bin || extent->spare.node != node ||
+		    extent->size < least || extent->size > most)
+			continue;
+		found = extent;
+		most = extent->size - 1;
+		if (bin || most < least)
 			break;
-		}
 	}
+	if (found)
+		unlink_spare(heap, found);
 	spin_unlock_irqrestore(&heap->lock, flags);
 	return found;
 }

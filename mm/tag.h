@@ -42,17 +42,25 @@ static inline size_t ka_shape_class(size_t shape)
  * to the end is a multiple of the size. Times the reciprocal, such a distance
  * leaves at most itself in the low 32 bits, and any other leaves 2^17 or more.
  */
-static inline bool ka_starts_object(const void *ptr, size_t shape)
+static inline bool ka_starts_object(const void *ptr, const struct ka_shape *shape)
 {
-	u32 minus_distance = (unsigned long)ptr | ka_shapes[shape].pool_bits;
+	u32 minus_distance = (unsigned long)ptr | shape->pool_bits;
 
-	return minus_distance * ka_shapes[shape].minus_reciprocal < 1 << 17;
+	return minus_distance * shape->minus_reciprocal < 1 << 17;
 }
 
 /* What the first word of a free object holds. */
 static inline unsigned long ka_free_mark(const void *obj, unsigned long tag)
 {
 	return tag ^ (unsigned long)obj;
+}
+
+/* The checks of a hit, for a pointer into a pool of this shape and tag. */
+static __always_inline bool ka_is_live(const void *ptr, const struct ka_shape *shape,
+				       unsigned long tag)
+{
+	return likely(ka_starts_object(ptr, shape)) &&
+	       likely(*(const unsigned long *)ptr != ka_free_mark(ptr, tag));
 }
 
 /* The door into a pool's care. */

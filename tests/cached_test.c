@@ -4,6 +4,7 @@
 
 /* The figures in docs/memory.md. */
 #define BUNDLES		(1673 * KIB)	/* one of every class */
+#define RECYCLERS	(9 * MIB)
 #define SPARES		(2 * MIB)
 #define QUARANTINE	(KA_SANITIZED ? MIB : 0)
 
@@ -14,13 +15,13 @@ static size_t bundle_len(size_t cls)
 
 static void the_bound_holds_when_every_class_is_full(struct kunit *test)
 {
-	void **objs = pointers(test, 16 * 62);
+	void **objs = pointers(test, 24 * 62);
 	size_t bundles = 0;
 
 	need_pools(test);
 	stay_on_this_cpu();
 	for (size_t cls = 0; cls < KA_CLASSES; cls++) {
-		const size_t n = (KA_SANITIZED ? 4 : 16) * bundle_len(cls);
+		const size_t n = (KA_SANITIZED ? 4 : 24) * bundle_len(cls);
 
 		KUNIT_ASSERT_EQ(test, ka_alloc_bulk(test->priv, ka_class_size(cls), n, objs,
 						    GFP_KERNEL), 0);
@@ -31,7 +32,7 @@ static void the_bound_holds_when_every_class_is_full(struct kunit *test)
 		ka_free(test->priv, must_alloc(test, size));
 	KUNIT_EXPECT_EQ(test, DIV_ROUND_UP(bundles, KIB) * KIB, BUNDLES);
 	KUNIT_EXPECT_LE(test, stats_of(test->priv).cached_bytes,
-			(2 + 8) * BUNDLES + SPARES + QUARANTINE);
+			2 * BUNDLES + RECYCLERS + SPARES + QUARANTINE);
 	KUNIT_EXPECT_GT(test, stats_of(test->priv).cached_bytes, 2 * BUNDLES);
 }
 
@@ -78,7 +79,43 @@ static void empty_pools_of_one_class_make_no_peak_for_another(struct kunit *test
 	ka_free_bulk(test->priv, 1000, objs);
 }
 
+static void slack_is_bounded_and_never_charged_to_a_limit(struct kunit *test)
+{
+	struct ka_heap *heap = test->priv;
+	const size_t size = 640 * KIB;
+
+	need_pools(test);
+	stay_on_this_cpu();
+	for (size_t limit = 0; limit <= 64 * MIB; limit += 64 * MIB) {
+		ka_heap_set_limit(heap, limit);
+		for (int i = 0; i < 12; i++) {
+			ka_free(heap, must_alloc(test, MIB));
+			KUNIT_EXPECT_EQ(test, ka_usable_size(heap, must_alloc(test, size)), size);
+		}
+		ka_heap_trim(heap);
+		KUNIT_EXPECT_EQ(test, stats_of(heap).live_bytes, 12 * size);
+		KUNIT_EXPECT_LE(test, stats_of(heap).footprint_bytes, 12 * size + (limit ? 0 : SPARES));
+		ka_free_all(heap);
+	}
+}
+
+static void growth_into_a_dirty_spare_is_zeroed(struct kunit *test)
+{
+	const gfp_t gfp = GFP_KERNEL | __GFP_ZERO;
+	void *obj = NULL;
+
+	stay_on_this_cpu();
+	ka_free(test->priv, memset(must_alloc(test, MIB), 7, MIB));
+	for (size_t size = 576 * KIB; size < 2 * MIB; size += 100000) {
+		obj = ka_realloc(test->priv, obj, size, gfp);
+		KUNIT_ASSERT_TRUE(test, obj && all_bytes(obj, 0, ka_usable_size(test->priv, obj)));
+	}
+	ka_free(test->priv, obj);
+}
+
 static struct kunit_case cases[] = {
+	KUNIT_CASE(slack_is_bounded_and_never_charged_to_a_limit),
+	KUNIT_CASE(growth_into_a_dirty_spare_is_zeroed),
 	KUNIT_CASE(the_bound_holds_when_every_class_is_full),
 	KUNIT_CASE(free_blocks_are_kept_up_to_a_bound),
 	KUNIT_CASE(a_reused_block_is_zeroed_and_aligned),

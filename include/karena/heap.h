@@ -220,7 +220,15 @@ ka_calloc(struct ka_heap *heap, size_t n, size_t size, gfp_t gfp)
  * Context: Any.
  * Return: As ka_alloc(); %NULL for any other @align.
  */
-void *__must_check ka_alloc_aligned(struct ka_heap *heap, size_t size, size_t align, gfp_t gfp);
+static __always_inline void *__must_check
+ka_alloc_aligned(struct ka_heap *heap, size_t size, size_t align, gfp_t gfp)
+{
+	void *obj;
+
+	if (!(align & (align - 1)) && ka_hit(heap, ((size - 1) | (align - 1)) + 1, gfp, &obj))
+		return obj;
+	return __ka_no_tail(__ka_alloc_aligned(heap, size, align, gfp));
+}
 
 /**
  * ka_alloc_node() - Allocate an object on a chosen NUMA node.
@@ -281,7 +289,7 @@ __ka_new(struct ka_heap *heap, size_t n, size_t size, size_t align, gfp_t gfp)
 int __must_check ka_alloc_bulk(struct ka_heap *heap, size_t size, size_t n, void **objs, gfp_t gfp);
 
 /**
- * ka_realloc() - Resize an object, in place if it keeps its class.
+ * ka_realloc() - Resize an object, in place if it keeps its class or half its usable size.
  * @heap: The heap it came from.
  * @ptr: The object, %NULL or %ZERO_SIZE_PTR.
  * @size: Its new size. 0 frees it.

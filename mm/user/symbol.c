@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <link.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 typedef ElfW(Ehdr) elf_header_t;
 typedef ElfW(Shdr) elf_section_t;

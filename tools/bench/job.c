@@ -20,6 +20,8 @@ static int handle(struct ka_arena *arena, size_t request, u64 *total)
 	struct headers map;
 
 	headers_init(&map, arena);
+	if (headers_reserve(&map, NAMES, GFP_KERNEL))
+		return -ENOMEM;
 	for (size_t i = 0; i < headers_in(request); i++) {
 		const char *name = header_names[header_of(request, i) % NAMES];
 		const size_t len = strlen(name);

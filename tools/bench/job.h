@@ -2,6 +2,7 @@
 /*
  * A whole job: handle a request of 8 to 39 headers. Copy each one's name, find or
  * add it in a map, and append a value to that name's list. Then total, and drop it all.
+ * Every side makes its map large enough at the start.
  */
 #ifndef BENCH_JOB_H
 #define BENCH_JOB_H

@@ -13,6 +13,7 @@ struct ka_heap;
 /* What one context (task, softirq or hardirq) of one CPU keeps for one heap. */
 struct ka_cache {
 	unsigned long tag;		/* of the heap's pools on this CPU's node */
+	unsigned long welcome;		/* @tag; or one that no pool has, if frees must wipe */
 	void **active[KA_CLASSES];	/* the bundle that hits use */
 	void **spare[KA_CLASSES];	/* a full or an empty one */
 };
@@ -30,17 +31,23 @@ struct ka_cache {
 #define KA_GFP_PASS_ON	(__GFP_ACCOUNT | __GFP_DMA | __GFP_DMA32 | __GFP_THISNODE)
 
 void *__must_check __ka_alloc_slow(struct ka_heap *heap, size_t size, gfp_t gfp);
+void *__must_check __ka_alloc_aligned(struct ka_heap *heap, size_t size, size_t align, gfp_t gfp);
 
 /* Under a sanitizer: of @room bytes, only the first @size may be touched. */
 void __ka_expose(void *obj, size_t size, size_t room);
 
+static __always_inline void *ka_unmark(void *obj)
+{
+	__builtin_memset(obj, 0, sizeof(unsigned long));
+	return obj;
+}
+
 /* The door out of a pool, for an object of class @cls. */
 static __always_inline void *ka_hand_out(void *obj, size_t cls, gfp_t gfp)
 {
-	if (ka_want_init_on_alloc(gfp))
+	if (ka_unlikely(ka_want_init_on_alloc(gfp)))
 		return memset(obj, 0, ka_class_size(cls));
-	__builtin_memset(obj, 0, sizeof(unsigned long));	/* the free mark */
-	return obj;
+	return ka_unmark(obj);
 }
 
 static __always_inline bool ka_may_be_cached(size_t size, gfp_t gfp)
@@ -55,7 +62,7 @@ static __always_inline bool ka_cache_pop(struct ka_heap *heap, size_t cls, void 
 	if (ka_likely(ka_cache_enter(heap, &cache))) {
 		*obj = ka_cache_read(cache->active[cls])[-1];
 		if (ka_likely(*obj)) {
-			ka_cache_move(cache->active[cls], -1);
+			ka_cache_move(cache, cls, -1);
 			ka_cache_leave();
 			return true;
 		}

@@ -23,13 +23,23 @@ enum ka_context { KA_TASK, KA_SOFTIRQ, KA_HARDIRQ, KA_CONTEXTS };
 typedef struct ka_cache __percpu *ka_local_t;
 #define ka_local_ptr(ptr)		(ptr)
 #define ka_cache_read(var)		raw_cpu_read(var)
-#define ka_cache_move(top, by) \
-	raw_cpu_add(*(unsigned long __percpu *)&(top), (by) * sizeof(long))
+
+static __always_inline void ka_cache_move(ka_local_t cache, size_t cls, long by)
+{
+	/* Or gcc spends an instruction to share this address with the read before. */
+	if (!__builtin_constant_p(cls))
+		OPTIMIZER_HIDE_VAR(cls);
+	raw_cpu_add(*(unsigned long __percpu *)&cache->active[cls], by * sizeof(long));
+}
 #else
 typedef struct ka_cache *ka_local_t;
 #define ka_local_ptr(ptr)		raw_cpu_ptr(ptr)
 #define ka_cache_read(var)		(var)
-#define ka_cache_move(top, by)		WRITE_ONCE(top, (top) + (by))
+
+static __always_inline void ka_cache_move(ka_local_t cache, size_t cls, long by)
+{
+	WRITE_ONCE(cache->active[cls], cache->active[cls] + by);
+}
 #endif
 
 #define ka_want_init_on_alloc(gfp)	want_init_on_alloc(gfp)

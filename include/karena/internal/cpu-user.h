@@ -20,8 +20,12 @@ extern __thread struct ka_cache_table __ka_caches __attribute__((__tls_model__("
 
 typedef struct ka_cache *ka_local_t;
 #define ka_cache_read(var)		(var)
-#define ka_cache_move(top, by)		__atomic_store_n(&(top), (top) + (by), __ATOMIC_RELEASE)
 #define ka_want_init_on_alloc(gfp)	((gfp) & __GFP_ZERO)
+
+static __always_inline void ka_cache_move(ka_local_t cache, size_t cls, long by)
+{
+	__atomic_store_n(&cache->active[cls], cache->active[cls] + by, __ATOMIC_RELEASE);
+}
 
 static __always_inline bool ka_cache_enter(const struct ka_heap *heap, ka_local_t *cache)
 {

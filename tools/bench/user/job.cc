@@ -18,6 +18,7 @@ template <typename Map> static void job(bench_run *run)
 	for (size_t request = 0; request < REQUESTS; request++) {
 		Map map;
 
+		map.reserve(NAMES);
 		for (size_t i = 0; i < headers_in(request); i++)
 			map[std::string(header_names[header_of(request, i) % NAMES])]
 				.push_back(header_of(request, i));
