@@ -107,7 +107,7 @@ static __always_inline size_t pop_many(struct ka_heap *heap, size_t size, int no
 
 void *ka_alloc_node(struct ka_heap *heap, size_t size, int node, gfp_t gfp)
 {
-	void *obj;
+	void *obj = NULL;
 
 	ka_might_alloc(gfp);
 	if (pop_many(heap, size, node, 1, &obj, gfp))

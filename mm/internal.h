@@ -160,7 +160,9 @@ static inline size_t ka_usual_align(size_t size)
 static inline size_t ka_room_for(size_t size, size_t align)
 {
 	size = ALIGN(size, align);
-	return ka_sanitized() ? size + max3(ka_usual_align(size), align, (size_t)KA_MIN_ALIGN) : size;
+	if (ka_sanitized())
+		size += max3(ka_usual_align(size), align, (size_t)KA_MIN_ALIGN);
+	return size;
 }
 
 static inline struct ka_bin *ka_tag_bin(const struct ka_heap *heap, unsigned long tag)

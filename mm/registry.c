@@ -2,8 +2,8 @@
 /* The list of all heaps. It changes under both locks, so either one can walk it. */
 #include "internal.h"
 
-DEFINE_MUTEX(ka_heaps_mutex);
-DEFINE_SPINLOCK(ka_heaps_lock);
+DEFINE_MUTEX(ka_heaps_mutex);	/* for walkers that sleep */
+DEFINE_SPINLOCK(ka_heaps_lock);	/* for those that cannot */
 LIST_HEAD(ka_heaps);
 
 static struct list_head *turn = &ka_heaps;	/* under the mutex */

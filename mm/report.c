@@ -123,7 +123,7 @@ static void containers(struct output *out, struct ka_heap *heap)
 
 static void checkpoints(struct output *out)
 {
-	unsigned long n = ka_nr_checkpoints - min_t(unsigned long, ka_nr_checkpoints, KA_CHECKPOINTS);
+	unsigned long n = max_t(unsigned long, ka_nr_checkpoints, KA_CHECKPOINTS) - KA_CHECKPOINTS;
 
 	for (; n < ka_nr_checkpoints; n++) {
 		const struct ka_checkpoint *checkpoint = &ka_checkpoints[n % KA_CHECKPOINTS];
@@ -134,23 +134,19 @@ static void checkpoints(struct output *out)
 	}
 }
 
-static const struct {
-	void (*of_heap)(struct output *out, struct ka_heap *heap);
-	const char *heading;
-} parts[KA_REPORT_PARTS] = {
-	[KA_REPORT_SUMMARY] = { summary,
-		"#heap                backend   objects        live    cached    unused   footprint"
-		"        peak       limit failures      change flags" },
-	[KA_REPORT_CLASSES] = { classes,
-		"#heap                  size   pools       bytes     slots      live  cached"
-		"      free full" },
-	[KA_REPORT_SITES] = { sites,
-		"#heap                  objects       bytes function                     module"
-		"           place" },
-	[KA_REPORT_CONTAINERS] = { containers,
-		"#heap                container                   used   allocated slack  samples"
-		"      change flags" },
-	[KA_REPORT_CHECKPOINTS] = { NULL, "#number      seconds name" },
+static const char *const headings[KA_REPORT_PARTS] = {
+	"#heap                backend   objects        live    cached    unused   footprint        peak       limit failures      change flags",
+	"#heap                  size   pools       bytes     slots      live  cached      free full",
+	"#heap                  objects       bytes function                     module           place",
+	"#heap                container                   used   allocated slack  samples      change flags",
+	"#number      seconds name",
+};
+
+static void (*const lines_of_heap[KA_REPORT_PARTS])(struct output *out, struct ka_heap *heap) = {
+	[KA_REPORT_SUMMARY] = summary,
+	[KA_REPORT_CLASSES] = classes,
+	[KA_REPORT_SITES] = sites,
+	[KA_REPORT_CONTAINERS] = containers,
 };
 
 int ka_report(enum ka_report_part part, ka_line_fn *fn, void *ctx)
@@ -165,12 +161,12 @@ int ka_report(enum ka_report_part part, ka_line_fn *fn, void *ctx)
 		return -ENOMEM;
 	out->fn = fn;
 	out->ctx = ctx;
-	say(out, "%s", parts[part].heading);
+	say(out, "%s", headings[part]);
 
 	mutex_lock(&ka_heaps_mutex);
-	if (parts[part].of_heap) {
+	if (lines_of_heap[part]) {
 		list_for_each_entry(heap, &ka_heaps, link) {
-			parts[part].of_heap(out, heap);
+			lines_of_heap[part](out, heap);
 			cond_resched();
 		}
 	} else {

@@ -94,7 +94,8 @@ static void slack_is_bounded_and_never_charged_to_a_limit(struct kunit *test)
 		}
 		ka_heap_trim(heap);
 		KUNIT_EXPECT_EQ(test, stats_of(heap).live_bytes, 12 * size);
-		KUNIT_EXPECT_LE(test, stats_of(heap).footprint_bytes, 12 * size + (limit ? 0 : SPARES));
+		KUNIT_EXPECT_LE(test, stats_of(heap).footprint_bytes,
+				12 * size + (limit ? 0 : SPARES));
 		ka_free_all(heap);
 	}
 }

@@ -49,8 +49,9 @@ static struct rows *rows_of(struct kunit *test, enum ka_report_part part, const 
 static long number(const struct rows *rows, int row, int column)
 {
 	long value;
+	char more;
 
-	return sscanf(rows->word[row][column], "%ld", &value) == 1 ? value : LONG_MIN;
+	return sscanf(rows->word[row][column], "%ld%c", &value, &more) == 1 ? value : LONG_MIN;
 }
 
 static long sum(const struct rows *rows, int column)
@@ -222,9 +223,11 @@ static void tracking_blames_the_users_function(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, rows_of(test, KA_REPORT_SITES, "test")->len, 0);
 }
 
+static const struct ka_heap_opts tracked = { .track = true };
+
 static void a_tracked_heap_names_its_leaks_when_destroyed(struct kunit *test)
 {
-	struct ka_heap *heap = ka_heap_create("leaky", &(struct ka_heap_opts){ .track = true });
+	struct ka_heap *heap = ka_heap_create("leaky", &tracked);
 	struct ka_trap trap;
 
 	KUNIT_ASSERT_TRUE(test, heap && accomplice(heap) && accomplice(heap));
@@ -245,14 +248,14 @@ static void expect_flags(struct kunit *test, const char *name, const char *flags
 
 static void slack_and_growth_are_flagged_once_they_last(struct kunit *test)
 {
-	struct ka_heap *heap = test->priv;
 	ka_scoped(ints) roomy = {};
 	ka_scoped(map) swelling = {};
+	struct ka_heap *heap = test->priv;
 
 	KUNIT_ASSERT_EQ(test, ints_reserve(&roomy, 1000, GFP_KERNEL), 0);
 	for (int round = 0; round < 4; round++) {
-		for (int i = 0; i < 1000; i++)
-			KUNIT_ASSERT_EQ(test, map_put(&swelling, round * 1000 + i, 0, GFP_KERNEL), 0);
+		for (int i = round * 1000; i < round * 1000 + 1000; i++)
+			KUNIT_ASSERT_EQ(test, map_put(&swelling, i, 0, GFP_KERNEL), 0);
 		KUNIT_EXPECT_EQ(test, ka_publish(heap, "roomy", ints, &roomy, GFP_KERNEL), 0);
 		ka_publish_bytes(heap, "swelling", map_used_size(&swelling), 0, GFP_KERNEL);
 		ka_publish_bytes(heap, "once", round ? 9 : 8, 10, GFP_KERNEL);
@@ -298,7 +301,7 @@ static void read_or_churn(void *arg, unsigned int worker)
 	int lines = 0;
 
 	for (int round = 0; round < 40; round++) {
-		heap = worker ? ka_heap_create("brief", &(struct ka_heap_opts){ .track = true }) : NULL;
+		heap = worker ? ka_heap_create("brief", &tracked) : NULL;
 		if (heap) {
 			void *obj = ka_alloc(test->priv, 50, GFP_KERNEL);
 
@@ -308,7 +311,7 @@ static void read_or_churn(void *arg, unsigned int worker)
 			ka_free(test->priv, obj);
 		} else {
 			ka_report(round % KA_REPORT_PARTS, count_line, &lines);
-			KUNIT_EXPECT_EQ(test, ka_control(round % 2 ? "track test 1" : "track test 0"), 0);
+			KUNIT_EXPECT_EQ(test, ka_control(round % 2 ? "track * 1" : "track * 0"), 0);
 			ka_checkpoint("busy");
 		}
 	}
@@ -318,6 +321,7 @@ static void read_or_churn(void *arg, unsigned int worker)
 static void it_can_be_read_while_heaps_come_and_go(struct kunit *test)
 {
 	in_parallel(read_or_churn, test);
+	KUNIT_EXPECT_EQ(test, ka_control("track * off"), 0);
 }
 
 static struct kunit_case cases[] = {

@@ -43,7 +43,8 @@ static void a_freed_object_stays_poisoned_while_others_come(struct kunit *test)
 		for (size_t n = min_t(size_t, 200, 256 * KIB / sizes[i]); n; n--) {
 			void *obj = must_alloc(test, sizes[i]);
 
-			KUNIT_EXPECT_TRUE(test, is_poisoned(stale) && is_poisoned(stale + sizes[i] - 1));
+			KUNIT_EXPECT_TRUE(test, is_poisoned(stale));
+			KUNIT_EXPECT_TRUE(test, is_poisoned(stale + sizes[i] - 1));
 			ka_free(test->priv, obj);
 		}
 	}

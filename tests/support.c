@@ -3,7 +3,9 @@
 
 static int with_heap(struct kunit *test, enum ka_backend backend, size_t limit)
 {
-	test_heap = ka_heap_create("test", &(struct ka_heap_opts){ .limit = limit, .backend = backend });
+	const struct ka_heap_opts opts = { .limit = limit, .backend = backend };
+
+	test_heap = ka_heap_create("test", &opts);
 	test->priv = test_heap;
 	return test->priv ? 0 : -ENOMEM;
 }

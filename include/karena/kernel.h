@@ -37,9 +37,10 @@ void __ka_free_rcu(struct ka_heap *heap, const void *ptr, size_t offset);
  *
  * Context: Any.
  */
-#define ka_free_rcu(heap, ptr, member)						\
-	__ka_free_rcu(heap, ptr, _Generic((ptr)->member, struct rcu_head :	\
-					  offsetof(__typeof__(*(ptr)), member)))
+#define ka_free_rcu(heap, ptr, member) do {					\
+	static_assert(__same_type((ptr)->member, struct rcu_head));		\
+	__ka_free_rcu(heap, ptr, offsetof(__typeof__(*(ptr)), member));		\
+} while (0)
 
 /**
  * ka_copy_to_user() - Copy part of an object to userspace, and never more than the object.

@@ -99,9 +99,9 @@ static inline gfp_t ka_shared_gfp(gfp_t gfp)
 		      __GFP_RETRY_MAYFAIL | __GFP_NOLOCKDEP);
 }
 
-/* The module that karena is vendored into may have these. */
-int karena_host_init(void) __weak;
-void karena_host_exit(void) __weak;
+/* The module that karena is vendored into has these. */
+int karena_host_init(void);
+void karena_host_exit(void);
 
 int __must_check ka_start(void);
 void ka_stop(void);

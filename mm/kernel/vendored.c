@@ -9,20 +9,17 @@ static int __init vendored_init(void)
 {
 	int err = ka_start();
 
-	if (err || !karena_host_init)
+	if (err)
 		return err;
 	err = karena_host_init();
 	if (err < 0)
 		ka_stop();
-	else if (!karena_host_exit)
-		__module_get(THIS_MODULE);	/* it was written never to be unloaded */
 	return err;
 }
 
 static void __exit vendored_exit(void)
 {
-	if (karena_host_exit)
-		karena_host_exit();
+	karena_host_exit();
 	ka_stop();
 }
 

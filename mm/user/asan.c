@@ -17,7 +17,7 @@ bool ka_has_asan;
 
 void ka_asan_init(void)
 {
-	ka_has_asan = &__asan_poison_memory_region != NULL;
+	ka_has_asan = __asan_poison_memory_region;
 }
 
 void ka_poison(void *ptr, size_t room)

@@ -86,7 +86,7 @@ void ka_fork_init(void);
 void ka_asan_init(void);
 void ka_asan_add_root(const void *start, size_t size);
 
-extern struct mutex ka_threads_lock;	/* the list, and changes to any thread's table */
+extern struct mutex ka_threads_lock;
 extern struct mutex ka_slots_lock;
 
 #endif

@@ -16,13 +16,13 @@ typedef ElfW(Sym) elf_symbol_t;
 /* The first backtrace() calls malloc(), which may be karena. */
 unsigned int ka_backtrace(unsigned long frames[KA_STACK_MAX])
 {
-	static __thread volatile bool busy __attribute__((__tls_model__("initial-exec")));
+	static __thread bool busy __attribute__((__tls_model__("initial-exec")));
 	int n = 0;
 
 	if (!busy) {
-		busy = true;
+		WRITE_ONCE(busy, true);
 		n = backtrace((void **)frames, KA_STACK_MAX);
-		busy = false;
+		WRITE_ONCE(busy, false);
 	}
 	return n;
 }

@@ -24,7 +24,7 @@ static __thread struct thread *self __attribute__((__tls_model__("initial-exec")
 /* Calls that come after thread_exit() go without a cache, which nobody would drain. */
 static __thread bool exited __attribute__((__tls_model__("initial-exec")));
 
-DEFINE_MUTEX(ka_threads_lock);
+DEFINE_MUTEX(ka_threads_lock);	/* the list, and changes to any thread's table */
 static LIST_HEAD(threads);
 static pthread_key_t exit_key;
 

@@ -52,7 +52,7 @@ __no_sanitize_address bool is_poisoned(const void *byte)
 
 void shell(struct kunit *test, const char *command)
 {
-	char *argv[] = { "/bin/sh", "-ec", (char *)command, NULL }, *env[] = { "PATH=/bin", NULL };
+	char *argv[4] = { "/bin/sh", "-ec", (char *)command }, *env[2] = { "PATH=/bin" };
 
 	KUNIT_ASSERT_EQ_MSG(test, call_usermodehelper(argv[0], argv, env, UMH_WAIT_PROC), 0,
 			    "%s", command);

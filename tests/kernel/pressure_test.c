@@ -164,10 +164,10 @@ KA_DEFINE_ARRAY_IN(longs, long, KA_HEAP(test_heap));
 static void nothing_needs_a_high_order_page(struct kunit *test)
 {
 #ifdef CONFIG_FAIL_PAGE_ALLOC
-	/* Under KASAN, vmalloc's own list of more pages than this is of order 1. */
-	const size_t goal = KA_SANITIZED ? 512 * KIB : 4 * MIB;
 	ka_scoped(ka_arena) arena = { .heap = test->priv };
 	ka_scoped(longs) v = {};
+	/* Under KASAN, vmalloc's own list of more pages than this is of order 1. */
+	const size_t goal = KA_SANITIZED ? 512 * KIB : 4 * MIB;
 	void **objs = pointers(test, 1000);
 	struct page *high;
 	int failures = 0;

@@ -47,15 +47,16 @@ static void run(struct rnd_state *rnd)
 	while (!READ_ONCE(failed) && time_before(jiffies, end + (missing_event() ? 120 * HZ : 0)))
 		chaos_step(rnd);
 	if (!failed && missing_event())
-		fault("the run had none of: %s", missing_event());
+		fault("there were none of: %s", missing_event());
 }
 
 /* For the unloading of this module, and then of karena, to find pending. */
 static int queue_rcu_frees(void)
 {
 	for (int i = 0; i < 100; i++) {
-		struct { struct rcu_head rcu; } *obj = ka_alloc(ka_default_heap, 16 << i % 13, GFP_KERNEL);
+		struct { struct rcu_head rcu; } *obj;
 
+		obj = ka_alloc(ka_default_heap, 16 << i % 13, GFP_KERNEL);
 		ka_free_rcu(ka_default_heap, obj, rcu);
 	}
 	return 0;

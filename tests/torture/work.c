@@ -175,7 +175,7 @@ static enum hrtimer_restart on_hardirq(struct hrtimer *timer)
 /* The thread sets the timer anew each time, so that a slow machine is not all interrupts. */
 static int work(void *arg)
 {
-	static const gfp_t flags[] = { GFP_KERNEL | __GFP_NORETRY, GFP_NOFS | __GFP_NORETRY, GFP_NOWAIT };
+	static const gfp_t flags[] = { GFP_KERNEL, GFP_NOFS, GFP_NOWAIT };
 	struct worker *worker = arg;
 	struct rnd_state *rnd = &worker->task.rnd;
 
@@ -185,9 +185,10 @@ static int work(void *arg)
 #endif
 	while (!kthread_should_stop()) {
 		if (!hrtimer_active(&worker->timer))
-			hrtimer_start(&worker->timer, 1000 * (20 + below(rnd, 200)), HRTIMER_MODE_REL);
-		operate(&worker->task, 16, flags[below(rnd, ARRAY_SIZE(flags))]);
-		if (!below(rnd, 64) && !set_cpus_allowed_ptr(current, cpumask_of(below(rnd, nr_cpu_ids)))) {
+			hrtimer_start(&worker->timer, 20000 + below(rnd, 200000), HRTIMER_MODE_REL);
+		operate(&worker->task, 16, flags[below(rnd, ARRAY_SIZE(flags))] | __GFP_NORETRY);
+		if (!below(rnd, 64) &&
+		    !set_cpus_allowed_ptr(current, cpumask_of(below(rnd, nr_cpu_ids)))) {
 			set_cpus_allowed_ptr(current, cpu_possible_mask);
 			atomic_long_inc(&events[MIGRATED]);
 		}

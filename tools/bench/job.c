@@ -18,6 +18,7 @@ KA_DEFINE_MAP_IN(headers, struct ka_bytes, struct values, KA_ARENA, KA_BYTES_KEY
 static int handle(struct ka_arena *arena, size_t request, u64 *total)
 {
 	struct headers map;
+	u64 sum = 0;
 
 	headers_init(&map, arena);
 	if (headers_reserve(&map, NAMES, GFP_KERNEL))
@@ -32,7 +33,8 @@ static int handle(struct ka_arena *arena, size_t request, u64 *total)
 		if (!copy)
 			return -ENOMEM;
 		memcpy(copy, name, len + 1);
-		entry = headers_find_or_add(&map, (struct ka_bytes){ copy, len }, &added, GFP_KERNEL);
+		entry = headers_find_or_add(&map, (struct ka_bytes){ copy, len }, &added,
+					    GFP_KERNEL);
 		if (entry && added)
 			values_init(&entry->value, arena);
 		if (!entry || values_push(&entry->value, header_of(request, i), GFP_KERNEL))
@@ -40,7 +42,8 @@ static int handle(struct ka_arena *arena, size_t request, u64 *total)
 	}
 	ka_map_for_each(headers, &map, entry)
 		ka_array_for_each(values, &entry->value, value)
-			*total += *value ^ entry->key.len;
+			sum += *value ^ entry->key.len;
+	*total += sum;
 	return 0;
 }
 

@@ -23,7 +23,9 @@ void *malloc(size_t size)
 {
 	void *obj;
 
-	return ka_hit(ka_default_heap, size, GFP_KERNEL, &obj) ? obj : allocate(size, 1, GFP_KERNEL);
+	if (ka_hit(ka_default_heap, size, GFP_KERNEL, &obj))
+		return obj;
+	return allocate(size, 1, GFP_KERNEL);
 }
 
 void *calloc(size_t n, size_t size)
@@ -74,14 +76,11 @@ void *memalign(size_t align, size_t size)
 
 int posix_memalign(void **out, size_t align, size_t size)
 {
-	void *obj;
+	void *obj = aligned_alloc(align < sizeof(obj) ? 0 : align, size);
 
-	if (!is_power_of_2(align) || align < sizeof(obj))
-		return EINVAL;
-	obj = allocate(size, align, GFP_KERNEL);
 	if (obj)
 		*out = obj;
-	return obj ? 0 : ENOMEM;
+	return obj ? 0 : errno;
 }
 
 void *valloc(size_t size)

@@ -42,10 +42,9 @@ void table_destroy(struct table *table)
 static struct hops *route_create(struct table *table, const char *name)
 {
 	char *key = ka_strdup(table->heap, name, GFP_KERNEL);
-	struct hops *hops;
+	struct hops empty = { .heap = table->heap }, *hops;
 
-	if (key && !routes_add(&table->routes, key, (struct hops){ .heap = table->heap }, &hops,
-			       GFP_KERNEL))
+	if (key && !routes_add(&table->routes, key, empty, &hops, GFP_KERNEL))
 		return hops;
 	ka_free(table->heap, key);
 	return NULL;

@@ -73,7 +73,7 @@ static __always_inline void ka_cache_leave(void)
 	preempt_enable();
 }
 
-#define KA_CHECKS_CONTEXT	(IS_ENABLED(CONFIG_DEBUG_ATOMIC_SLEEP) || IS_ENABLED(CONFIG_LOCKDEP))
+#define KA_CHECKS_CONTEXT (IS_ENABLED(CONFIG_DEBUG_ATOMIC_SLEEP) || IS_ENABLED(CONFIG_LOCKDEP))
 
 void __ka_check_context(void);
 

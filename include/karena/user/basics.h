@@ -69,7 +69,8 @@
 #define PTR_ERR(ptr)		((long)(ptr))
 #define IS_ERR(ptr)		((unsigned long)(ptr) >= (unsigned long)-MAX_ERRNO)
 #define IS_ERR_OR_NULL(ptr)	((unsigned long)(ptr) + MAX_ERRNO <= MAX_ERRNO)
-#define PTR_ERR_OR_ZERO(ptr)	({ const long __err = PTR_ERR(ptr); IS_ERR(__err) ? (int)__err : 0; })
+#define PTR_ERR_OR_ZERO(ptr) \
+	({ const long __err = PTR_ERR(ptr); IS_ERR(__err) ? (int)__err : 0; })
 
 static inline bool is_power_of_2(unsigned long n)
 {

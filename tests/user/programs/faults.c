@@ -11,9 +11,9 @@ static void **only_way_to_a_malloc;
 
 int main(int argc, char **argv)
 {
-	char *obj = ka_alloc(ka_default_heap, 64, GFP_KERNEL), *touch = obj + 63;
 	ka_scoped(ka_arena) arena = {};
 	ka_scoped(bytes) v = {};
+	char *obj = ka_alloc(ka_default_heap, 64, GFP_KERNEL), *touch = obj + 63;
 	char *block = ka_arena_alloc(&arena, 16, 1, GFP_KERNEL);
 
 	only_way_to_a_malloc = ka_new(ka_default_heap, void *, GFP_KERNEL);

@@ -36,9 +36,10 @@ static __always_inline void aligned(enum side side, struct bench_run *run)
 	bench_start(run);
 	for (size_t i = 0; i < OPS; i++) {
 		const size_t size = sizes[i % SIZES];
+		void *obj = side == KARENA ? ka_alloc_aligned(from, size, align, GFP_KERNEL) :
+					     kmalloc(ALIGN(size, align), GFP_KERNEL);
 
-		put(side, from, touch(side == KARENA ? ka_alloc_aligned(from, size, align, GFP_KERNEL) :
-						       kmalloc(ALIGN(size, align), GFP_KERNEL)));
+		put(side, from, touch(obj));
 	}
 	bench_stop(run, OPS);
 }
@@ -71,9 +72,12 @@ static __always_inline void on_node(enum side side, struct bench_run *run)
 	void *from = run->from;
 
 	bench_start(run);
-	for (size_t i = 0; i < OPS; i++)
-		put(side, from, touch(side == KARENA ? ka_alloc_node(from, sizes[i % SIZES], 0, GFP_KERNEL) :
-						       kmalloc_node(sizes[i % SIZES], GFP_KERNEL, 0)));
+	for (size_t i = 0; i < OPS; i++) {
+		const size_t size = sizes[i % SIZES];
+
+		put(side, from, touch(side == KARENA ? ka_alloc_node(from, size, 0, GFP_KERNEL) :
+						       kmalloc_node(size, GFP_KERNEL, 0)));
+	}
 	bench_stop(run, OPS);
 }
 
@@ -95,8 +99,9 @@ static __always_inline void after_rcu(enum side side, struct bench_run *run)
 
 	bench_start(run);
 	for (size_t i = 0; i < FEW; i++) {
-		struct { char bytes[80]; struct rcu_head rcu; } *obj = get(side, from, sizeof(*obj));
+		struct { u64 words[10]; struct rcu_head rcu; } *obj;
 
+		obj = get(side, from, sizeof(*obj));
 		if (side == KARENA)
 			ka_free_rcu(from, obj, rcu);
 		else

@@ -82,4 +82,6 @@ static void job_on_kmalloc(struct bench_run *run)
 	job_check(total);
 }
 
-const struct bench_side job_sides[] = { { "karena", job_on_karena }, { "kmalloc", job_on_kmalloc }, {} };
+const struct bench_side job_sides[] = {
+	{ "karena", job_on_karena }, { "kmalloc", job_on_kmalloc }, {}
+};

@@ -10,7 +10,10 @@
 
 #define CACHES	13
 
-static const u16 cache_sizes[CACHES] = { 8, 16, 32, 64, 96, 128, 192, 256, 512, 1024, 2048, 4096, 8192 };
+static const u16 cache_sizes[CACHES] = {
+	8, 16, 32, 64, 96, 128, 192, 256, 512, 1024, 2048, 4096, 8192
+};
+
 static struct kmem_cache *caches[CACHES];
 static long slab_before;
 
@@ -64,8 +67,10 @@ static void *take(enum side side, size_t size)
 
 static void peak_of_replay(enum side side, struct bench_run *run)
 {
+	const struct event *const stop = trace.events + trace.len + trace.nr_left;
+
 	begin(side);
-	for (const struct event *at = trace.events; at != trace.events + trace.len + trace.nr_left; at++) {
+	for (const struct event *at = trace.events; at != stop; at++) {
 		if (at->size) {
 			run->objs[at->slot] = take(side, at->size);
 			run->ns = max_t(s64, run->ns, in_use(side));
@@ -98,7 +103,7 @@ static void left_after_frees(enum side side, struct bench_run *run)
 BOTH(peak, peak_of_replay);
 BOTH(left, left_after_frees);
 
-static void rounding(struct bench_run *run)
+static void report_slack(struct bench_run *run)
 {
 	size_t asked = 0, karena = 0, slab = 0;
 	struct ka_heap_stats stats;
@@ -112,7 +117,8 @@ static void rounding(struct bench_run *run)
 	put_many(KARENA, run, SIZES);
 	ka_heap_trim(bench_heap);
 	ka_heap_stats(bench_heap, &stats);
-	pr_info("figure|memory|rounding on mixed sizes, %%|%zu|%zu\n", (karena - asked) * 100, asked);
+	pr_info("figure|memory|rounding on mixed sizes, %%|%zu|%zu\n",
+		(karena - asked) * 100, asked);
 	pr_info("figure|memory|kmalloc's rounding, %%|%zu|%zu\n", (slab - asked) * 100, asked);
 	pr_info("figure|memory|footprint after trim, bytes|%zu|1\n", stats.footprint_bytes);
 }
@@ -122,5 +128,5 @@ void bench_memory(void)
 	bench_compare("memory, KiB", "peak in the replay", peak, 0);
 	bench_compare("memory, KiB", "262,144 of mixed sizes, all live", left, 1);
 	bench_compare("memory, KiB", "after freeing 63 of every 64", left, 64);
-	rounding(equip(KARENA, &(struct bench_run){}));
+	report_slack(equip(KARENA, &(struct bench_run){}));
 }

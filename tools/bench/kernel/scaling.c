@@ -110,7 +110,7 @@ static void count_locks(unsigned int cpus)
 
 void bench_cpus(void)
 {
-	static const struct bench_side sides[] = { { "karena", on_many }, { "on one", on_one }, {} };
+	const struct bench_side sides[] = { { "karena", on_many }, { "on one", on_one }, {} };
 	char work[32];
 
 	for (unsigned int cpus = 2; cpus <= min(num_online_cpus(), MOST_CPUS + 0U); cpus *= 2) {

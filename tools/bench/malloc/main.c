@@ -19,12 +19,12 @@
 
 enum side { ONLY_SIDE };
 
-static __always_inline void *touch(volatile char *obj)
+static __always_inline void *touch(char *obj)
 {
 	if (unlikely(!obj))
 		bench_fail("out of memory");
-	*obj = 1;
-	return (void *)obj;
+	WRITE_ONCE(*obj, 1);
+	return obj;
 }
 
 #define get(side, from, size)	((void)(from), touch(malloc(size)))
@@ -103,11 +103,17 @@ static struct {
 	void (*run)(struct bench_run *run);
 	u64 ns, ops;
 } works[] = {
-	{ "64 B, freed at once", small }, { "16 B to 4 KiB, freed at once", mixed },
-	{ "1,024 x 256 B, then freed", burst }, { "16,384 of mixed sizes, then freed", mixed_burst },
-	{ "10,000 live, replaced at random", churn }, { "a million live, replaced at random", crowded },
-	{ "8,192 x 192 B, handed over", exchange }, { "16,000 B, freed at once", big },
-	{ "40 to 440 KB", large }, { "realloc", grow }, { "zeroed", zeroed },
+	{ "64 B, freed at once", small },
+	{ "16 B to 4 KiB, freed at once", mixed },
+	{ "1,024 x 256 B, then freed", burst },
+	{ "16,384 of mixed sizes, then freed", mixed_burst },
+	{ "10,000 live, replaced at random", churn },
+	{ "a million live, replaced at random", crowded },
+	{ "8,192 x 192 B, handed over", exchange },
+	{ "16,000 B, freed at once", big },
+	{ "40 to 440 KB", large },
+	{ "realloc", grow },
+	{ "zeroed", zeroed },
 	{ "the kernel's traffic", recorded },
 };
 
@@ -157,7 +163,7 @@ static void measure_memory(const char *side, unsigned int which)
 	work += which % ARRAY_SIZE(all);
 	for (size_t pass = 0, scale = 1; pass < 4; pass++, scale *= work->factor) {
 		for (size_t i = 0; i < work->n; i++) {
-			const size_t size = sizes[bench_random(&seed) % SIZES] * scale / work->divisor;
+			size_t size = sizes[bench_random(&seed) % SIZES] * scale / work->divisor;
 
 			if (pass && bench_random(&seed) % 10 == 0)
 				continue;
