@@ -98,7 +98,9 @@ static void bits_trial(struct trial *trial)
 	}
 	ATTEMPT(trial, bits_clone(&copy, &pairs[0].real, GFP_KERNEL), check(trial, pairs));
 	KUNIT_EXPECT_TRUE(trial->test, bits_equal(&copy, &pairs[0].real));
-	KUNIT_EXPECT_FALSE(trial->test, bits_equal(&copy, &pairs[1].real));
+	KUNIT_EXPECT_EQ(trial->test, bits_equal(&copy, &pairs[1].real),
+			pairs[0].len == pairs[1].len &&
+			!memcmp(pairs[0].model, pairs[1].model, pairs[0].len));
 	bits_release(&pairs[0].real);
 	bits_release(&pairs[1].real);
 }

@@ -18,6 +18,7 @@ static size_t nr_tests;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
+	setlinebuf(stdout);
 	for (const struct kunit_suite *suite = kunit_suites; suite; suite = suite->next)
 		for (const struct kunit_case *one = suite->test_cases; one->name; one++)
 			if (strstr(one->name, "matches_a_model") &&
