@@ -105,7 +105,7 @@ static void an_idle_heap_costs_at_most_4_kib_a_cpu(struct kunit *test)
 		heaps[i] = ka_heap_create("idle", NULL);
 	shell(test, "cost=$((" KERNEL_KIB " - $(cat /before))); "
 		    "echo 1000 idle heaps: $cost KiB >/dev/kmsg;"
-		    "[ $cost -gt 1000 ]; [ $cost -le $((4000 * $(nproc))) ]");
+		    "[ $cost -gt 1000 ]; [ $cost -le $((4000 * $(nproc --all))) ]");
 	for (size_t i = 0; i < 1000; i++)
 		ka_heap_destroy(heaps[i]);
 }
