@@ -285,7 +285,7 @@ static void published_names_are_checked_and_limited(struct kunit *test)
 		KUNIT_ASSERT_EQ(test, ka_publish_bytes(test->priv, name, SIZE_MAX, 1, GFP_KERNEL),
 				i < 1024 ? 0 : -ENOSPC);
 	}
-	KUNIT_EXPECT_EQ(test, ka_publish_bytes(test->priv, "7", 1, SIZE_MAX, GFP_KERNEL), 0);
+	KUNIT_EXPECT_EQ(test, ka_publish_bytes(test->priv, "7", 0, SIZE_MAX, GFP_KERNEL), 0);
 	KUNIT_EXPECT_EQ(test, number(rows_of(test, KA_REPORT_CONTAINERS, "test"), 7, 4), 100);
 }
 
