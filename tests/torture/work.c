@@ -112,20 +112,29 @@ static void replace_one(struct table *table, struct rnd_state *rnd, gfp_t gfp)
 	drop(table, xchg(slot, obj), slot, below(rnd, 16));
 }
 
-/* In few classes, so that contexts and CPUs meet in them. */
-static void burst(struct table *table, struct context *own, gfp_t gfp)
+/* Only the first bytes are stamped, to keep the pace up. */
+static void burst(struct table *table, struct context *own, size_t size, size_t n, gfp_t gfp)
 {
-	const size_t size = 32 << below(&own->rnd, 2), n = 1 + below(&own->rnd, BURST);
 	bool sound = true;
 
 	if (ka_alloc_bulk(table->heap, size, n, own->burst, gfp))
 		return;
 	for (size_t i = 0; i < n; i++)
-		stamp(table, own->burst[i], size, &own->burst[i]);
+		stamp(table, own->burst[i], 32, &own->burst[i]);
 	for (size_t i = 0; i < n; i++)
-		sound &= check(own->burst[i], size, &own->burst[i]);
+		sound &= check(own->burst[i], 32, &own->burst[i]);
 	if (sound)
 		ka_free_bulk(table->heap, n, own->burst);
+}
+
+/* In few classes, so that contexts and CPUs meet in them. The large one trades every few calls. */
+static void bursts(struct table *table, struct context *own, gfp_t gfp)
+{
+	if (own->event != IN_TASK || below(&own->rnd, 4))
+		burst(table, own, 32 << below(&own->rnd, 2), 1 + below(&own->rnd, BURST), gfp);
+	else
+		for (int round = KA_SANITIZED ? 4 : 200; round; round--)
+			burst(table, own, 16000, 16, gfp);
 }
 
 static void operate(struct context *own, unsigned int times, gfp_t gfp)
@@ -142,7 +151,7 @@ static void operate(struct context *own, unsigned int times, gfp_t gfp)
 	gfp |= __GFP_NOWARN | __GFP_NOMEMALLOC;
 	for (unsigned int i = 0; i < times; i++)
 		if (table->pooled && !below(&own->rnd, 16))
-			burst(table, own, gfp);
+			bursts(table, own, gfp);
 		else
 			replace_one(table, &own->rnd, gfp);
 	atomic_long_add(times, &events[own->event]);
