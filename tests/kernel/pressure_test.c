@@ -82,6 +82,7 @@ static void pinned_pools_are_not_called_reclaimable(struct kunit *test)
 	void **objs = pointers(test, 4096);
 
 	need_pools(test);
+	ka_heap_trim(ka_default_heap);	/* the figure is for all heaps */
 	KUNIT_ASSERT_EQ(test, ka_alloc_bulk(test->priv, 1000, 4096, objs, GFP_KERNEL), 0);
 	for (size_t i = 0; i < 4096; i++)
 		if ((unsigned long)objs[i] % 4096)
