@@ -30,7 +30,7 @@ static struct ka_cpu *cpu_of(const struct ka_heap *heap, unsigned int cpu)
 
 struct ka_cache *ka_cache_lock(struct ka_heap *heap, unsigned int above, struct ka_hold *hold)
 {
-	const unsigned int context = ka_context() + above;
+	const unsigned int context = ka_context_of(preempt_count()) + above;
 
 	preempt_disable();
 	hold->masked = above;

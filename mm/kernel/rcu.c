@@ -50,7 +50,9 @@ void __ka_free_rcu(struct ka_heap *heap, const void *ptr, size_t offset)
 	}
 	waiter->keyed = keyed;
 	llist_add(&waiter->link, &heap->host.rcu_queue);
-	queue_work(rcu_queue, &heap->host.rcu_work);
+	/* That was a full barrier, so work that is still pending will find this object. */
+	if (!work_pending(&heap->host.rcu_work))
+		queue_work(rcu_queue, &heap->host.rcu_work);
 }
 EXPORT_SYMBOL_KARENA(__ka_free_rcu);
 

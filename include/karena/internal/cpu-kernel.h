@@ -44,12 +44,14 @@ static __always_inline void ka_cache_move(ka_local_t cache, size_t cls, long by)
 
 #define ka_want_init_on_alloc(gfp)	want_init_on_alloc(gfp)
 
-/* A hardirq that has interrupted another gets KA_CONTEXTS, and no cache. So does an NMI. */
-static __always_inline enum ka_context ka_context(void)
-{
-	const unsigned int count = preempt_count(), hard = count & (HARDIRQ_MASK | NMI_MASK);
+#define KA_INTERRUPTS	(SOFTIRQ_OFFSET | HARDIRQ_MASK | NMI_MASK)
 
-	if (likely(!(count & (SOFTIRQ_OFFSET | HARDIRQ_MASK | NMI_MASK))))
+/* By preempt count. A hardirq within another gets KA_CONTEXTS, and no cache. So does an NMI. */
+static __always_inline enum ka_context ka_context_of(unsigned int count)
+{
+	const unsigned int hard = count & (HARDIRQ_MASK | NMI_MASK);
+
+	if (!(count & KA_INTERRUPTS))
 		return KA_TASK;
 	if (!hard)
 		return KA_SOFTIRQ;
@@ -60,12 +62,15 @@ static __always_inline enum ka_context ka_context(void)
 static __always_inline bool ka_cache_enter(const struct ka_heap *heap, ka_local_t *cache)
 {
 	const struct ka_cpus *cpus = (const void *)heap;
-	enum ka_context context;
+	unsigned int count;
 
 	preempt_disable();
-	context = ka_context();
-	*cache = ka_local_ptr(READ_ONCE(cpus->caches)) + context;
-	return context != KA_CONTEXTS;
+	*cache = ka_local_ptr(READ_ONCE(cpus->caches));
+	count = preempt_count();
+	if (likely(!(count & KA_INTERRUPTS)))
+		return true;
+	*cache += ka_context_of(count);
+	return ka_context_of(count) != KA_CONTEXTS;
 }
 
 static __always_inline void ka_cache_leave(void)
