@@ -64,8 +64,10 @@ static atomic_long_t acquisitions;
 static void on_acquire(void *unused, struct lockdep_map *lock, unsigned int subclass, int try,
 		       int read, int check, struct lockdep_map *next, unsigned long ip)
 {
-	if (!strcmp(lock->name, "&bin->lock") || !strcmp(lock->name, "&heap->lock") ||
-	    !strcmp(lock->name, "&zone->lock") || !strcmp(lock->name, "&n->list_lock"))
+	const char *name = lock->name ?: "";
+
+	if (!strcmp(name, "&bin->lock") || !strcmp(name, "&heap->lock") ||
+	    !strcmp(name, "&zone->lock") || !strcmp(name, "&n->list_lock"))
 		atomic_long_inc(&acquisitions);
 }
 
