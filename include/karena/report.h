@@ -42,7 +42,7 @@ int ka_report(enum ka_report_part part, ka_line_fn *fn, void *ctx);
 
 /**
  * ka_control() - Carry out one command, as debugfs's control file would.
- * @command: Such as ``limit sessions 4M``.
+ * @command: Such as ``limit requests 4M``.
  *
  * Context: May sleep.
  * Return: 0; or, after logging why and changing nothing, -EINVAL, -ERANGE, or
