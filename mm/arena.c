@@ -113,7 +113,7 @@ static struct ka_chunk *chunk_create(struct ka_arena *arena, size_t need, size_t
 	size = ka_quantize(heap, ALIGN(max(need, wish), KA_MIN_ALIGN));
 	size = min(size, allowed & -KA_MIN_ALIGN);
 	if (size > ka_quantize(heap, need))
-		chunk = ka_alloc(heap, size, (gfp | __GFP_NOWARN) & ~__GFP_NOFAIL);
+		chunk = ka_alloc(heap, size, ka_quietly(gfp));
 	if (!chunk) {
 		size = min(size, ka_quantize(heap, need));
 		chunk = ka_alloc(heap, size, gfp);

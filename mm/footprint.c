@@ -57,7 +57,7 @@ void *ka_alloc_within_limit(struct ka_heap *heap, const struct ka_request *req)
 	if (req->size > READ_ONCE(heap->limit))
 		return ka_try_alloc(heap, req);
 
-	quiet.gfp = (req->gfp | __GFP_NOWARN) & ~__GFP_NOFAIL;
+	quiet.gfp = ka_quietly(req->gfp);
 	obj = ka_try_alloc(heap, &quiet);
 	if (obj)
 		return obj;

@@ -2,11 +2,6 @@
 /* What is this pointer? Either a live object of the heap, or a misuse to report. */
 #include "internal.h"
 
-bool ka_in_pool(const struct ka_heap *heap, const void *ptr, unsigned long *tag)
-{
-	return ka_tag_of(ptr, tag) && ka_tag_node(heap, *tag) < ka_nodes();
-}
-
 static noinline void refuse(struct ka_heap *heap, const void *ptr, const char *call,
 			    enum ka_misuse kind)
 {

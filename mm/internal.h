@@ -170,6 +170,18 @@ static inline struct ka_bin *ka_tag_bin(const struct ka_heap *heap, unsigned lon
 	return ka_bin_find(heap, ka_tag_node(heap, tag), ka_shape_class(tag ^ heap->key));
 }
 
+/* The flags for an attempt that has another after it. */
+static inline gfp_t ka_quietly(gfp_t gfp)
+{
+	return (gfp | __GFP_NOWARN) & ~__GFP_NOFAIL;
+}
+
+static __always_inline bool ka_in_pool(const struct ka_heap *heap, const void *ptr,
+				       unsigned long *tag)
+{
+	return ka_tag_of(ptr, tag) && ka_tag_node(heap, *tag) < ka_nodes();
+}
+
 /* Good enough to shuffle with, given a secret seed. */
 static inline unsigned int ka_random_below(u64 *state, unsigned int limit)
 {
@@ -307,7 +319,6 @@ static inline bool ka_is_injecting(const struct ka_heap *heap)
 bool ka_should_fail(struct ka_heap *heap, gfp_t gfp);
 
 /* identify.c */
-bool ka_in_pool(const struct ka_heap *heap, const void *ptr, unsigned long *tag);
 bool __must_check ka_identify(struct ka_heap *heap, const void *ptr, const char *call,
 			      struct ka_object *obj);
 

@@ -59,7 +59,7 @@ static void *grow(struct ka_heap *heap, const struct ka_object *obj, size_t size
 		.size = ka_quantize(heap, max(size, obj->size + headroom(obj, size))),
 		.align = ka_usual_align(size),
 		.node = NUMA_NO_NODE,
-		.gfp = (gfp | __GFP_NOWARN) & ~__GFP_NOFAIL,
+		.gfp = ka_quietly(gfp),
 		.caller = caller,
 		.growing = true,
 	};
@@ -101,8 +101,7 @@ static __always_inline size_t plain_size(const struct ka_heap *heap, const void 
 	unsigned long tag;
 	size_t shape;
 
-	if (READ_ONCE(heap->watchers) || !ka_tag_of(ptr, &tag) ||
-	    ka_tag_node(heap, tag) >= ka_nodes())
+	if (READ_ONCE(heap->watchers) || !ka_in_pool(heap, ptr, &tag))
 		return 0;
 	shape = (tag ^ heap->key) % KA_SHAPES;
 	return ka_is_live(ptr, &ka_shapes[shape], tag) ? ka_class_size(ka_shape_class(shape)) : 0;

@@ -74,12 +74,6 @@ static void free_to_pages(void *start, size_t bytes)
 		free_pages_exact(start, bytes);
 }
 
-/* For an attempt that has another after it. */
-static gfp_t quietly(gfp_t gfp)
-{
-	return (gfp | __GFP_NOWARN) & ~__GFP_NOFAIL;
-}
-
 static bool may_vmalloc(gfp_t gfp)
 {
 	return gfpflags_allow_blocking(gfp) && !(gfp & (__GFP_DMA | __GFP_DMA32 | __GFP_THISNODE));
@@ -91,7 +85,7 @@ static void *kmalloc_or_vmalloc(size_t size, const struct ka_request *req, bool 
 		return NULL;
 	/* With KASAN's red zones, kmalloc() needs a high order for less than a page too. */
 	if (virtual && ka_sanitized() && size <= PAGE_SIZE)
-		return kmalloc_node(size, quietly(req->gfp), req->node) ?:
+		return kmalloc_node(size, ka_quietly(req->gfp), req->node) ?:
 		       __vmalloc(size, req->gfp);
 	if (virtual) {
 		/* Do not let a loop of large allocations outrun the work item. */
@@ -121,7 +115,7 @@ static void *memory_alloc(struct system_block *sys, const struct ka_request *req
 			  enum ka_source source)
 {
 	const bool virtual = source != KA_FROM_SLAB && may_vmalloc(req->gfp);
-	gfp_t gfp = quietly(req->gfp);
+	gfp_t gfp = ka_quietly(req->gfp);
 	void *start = NULL;
 
 	sys->base = NULL;
