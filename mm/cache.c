@@ -146,12 +146,29 @@ void ka_cache_put(struct ka_bin *bin, void *obj)
 	ka_cache_unlock(&hold);
 }
 
-/* For a cache that nobody else can be using. */
-void ka_cache_drain(struct ka_heap *heap, struct ka_cache *cache, void *unused)
+/* Does @cache have a bundle of any of @classes? Its CPU may be using it. */
+bool ka_cache_holds(const struct ka_cache *cache, u64 classes)
+{
+	for (unsigned int cls = 0; cls < KA_CLASSES; cls++)
+		if (classes >> cls & 1 && (READ_ONCE(cache->active[cls]) != KA_NO_BUNDLE ||
+					   READ_ONCE(cache->spare[cls]) != KA_NO_BUNDLE))
+			return true;
+	return false;
+}
+
+/* Release the bundles of @classes, from a cache that nobody else can be using. */
+void ka_cache_drain(struct ka_heap *heap, struct ka_cache *cache, u64 classes)
 {
 	for (unsigned int i = 0; i < 2 * KA_CLASSES; i++)
-		ka_bundle_release(ka_bin_find(heap, cache_node(heap, cache), i / 2),
-				  cache_rotate(cache, i / 2, KA_NO_BUNDLE));
+		if (classes >> i / 2 & 1)
+			ka_bundle_release(ka_bin_find(heap, cache_node(heap, cache), i / 2),
+					  cache_rotate(cache, i / 2, KA_NO_BUNDLE));
+}
+
+/* The same for all classes, as a ka_cache_fn. */
+void ka_cache_drain_all(struct ka_heap *heap, struct ka_cache *cache, void *unused)
+{
+	ka_cache_drain(heap, cache, KA_ALL_CLASSES);
 }
 
 static bool drain_one(struct ka_heap *heap, unsigned int above, unsigned int cls)

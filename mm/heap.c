@@ -100,7 +100,7 @@ static void lock_and_drain(struct ka_heap *heap)
 	ka_cpus_settle(heap);	/* the mutex must not be held through a grace period */
 	mutex_lock(&ka_heaps_mutex);
 	ka_cpus_settle(heap);
-	ka_cpus_for_each(heap, ka_cache_drain, NULL);
+	ka_cpus_for_each(heap, ka_cache_drain_all, NULL);
 	ka_drain_shared(heap);
 }
 

@@ -30,6 +30,7 @@
 #include "bundle.h"
 #include "tag.h"
 
+#define KA_ALL_CLASSES	(~0ULL)	/* a set of classes has a bit for each */
 #define KA_RANKS	4
 #define KA_RECENT	8
 #define KA_RECYCLER_MAX	16
@@ -224,7 +225,9 @@ void ka_bundle_release(struct ka_bin *bin, void **top);
 void ka_cache_init(struct ka_cache *cache, unsigned long tag);
 void *ka_cache_get(struct ka_heap *heap, unsigned int cls, int node, gfp_t gfp);
 void ka_cache_put(struct ka_bin *bin, void *obj);
-void ka_cache_drain(struct ka_heap *heap, struct ka_cache *cache, void *unused);
+bool ka_cache_holds(const struct ka_cache *cache, u64 classes);
+void ka_cache_drain(struct ka_heap *heap, struct ka_cache *cache, u64 classes);
+void ka_cache_drain_all(struct ka_heap *heap, struct ka_cache *cache, void *unused);
 void ka_cache_drain_local(struct ka_heap *heap);
 
 /* block.c */

@@ -146,7 +146,7 @@ static int reset_cpu(unsigned int cpu)
 
 	mutex_lock(&ka_heaps_mutex);
 	list_for_each_entry(heap, &ka_heaps, link) {
-		cpu_for_each(heap, cpu, ka_cache_drain, NULL);
+		cpu_for_each(heap, cpu, ka_cache_drain_all, NULL);
 		cpu_caches_init(heap, cpu);
 	}
 	mutex_unlock(&ka_heaps_mutex);

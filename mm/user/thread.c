@@ -44,7 +44,7 @@ static void thread_remove(struct thread *thread)
 		struct ka_cache *cache = thread->table.caches[id];
 
 		if (cache)
-			ka_cache_drain(thread_cache_of(cache)->heap, cache, NULL);
+			ka_cache_drain(thread_cache_of(cache)->heap, cache, KA_ALL_CLASSES);
 		free(cache);
 	}
 	list_del(&thread->link);
@@ -133,7 +133,7 @@ struct ka_cache *ka_cache_lock(struct ka_heap *heap, unsigned int above, struct 
 		return cache_create(heap);
 	if (unlikely(READ_ONCE(thread_cache_of(cache)->asked_to_drain))) {
 		WRITE_ONCE(thread_cache_of(cache)->asked_to_drain, false);
-		ka_cache_drain(heap, cache, NULL);
+		ka_cache_drain(heap, cache, KA_ALL_CLASSES);
 	}
 	return cache;
 }
@@ -155,7 +155,7 @@ void ka_cpus_for_each(struct ka_heap *heap, ka_cache_fn *fn, void *arg)
 static void drain_or_ask(struct ka_heap *heap, struct ka_cache *cache, void *unused)
 {
 	if (cache == cache_in(&__ka_caches, heap))
-		ka_cache_drain(heap, cache, NULL);
+		ka_cache_drain(heap, cache, KA_ALL_CLASSES);
 	else
 		WRITE_ONCE(thread_cache_of(cache)->asked_to_drain, true);
 }
