@@ -3,6 +3,7 @@
 #ifndef _KARENA_USER_LOCKS_H
 #define _KARENA_USER_LOCKS_H
 
+#include <errno.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
@@ -35,12 +36,34 @@ typedef struct {
 	int held;
 } spinlock_t;
 
+/* poll() sets errno and is a cancellation point. Taking a lock must do neither. */
+static inline void __ka_sleep_briefly(void)
+{
+	const int saved_errno = errno;
+	int state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	poll(NULL, 0, 1);
+	pthread_setcancelstate(state, &state);
+	errno = saved_errno;
+}
+
+/* One step of waiting for another thread: spin, then yield, and sleep if it has a low priority. */
+static inline void __ka_back_off(unsigned int tries)
+{
+	if (tries <= 2000)
+		return;
+	if (tries % 64)
+		sched_yield();
+	else
+		__ka_sleep_briefly();
+}
+
 static inline void spin_lock(spinlock_t *lock)
 {
 	for (unsigned int tries = 0; __atomic_exchange_n(&lock->held, 1, __ATOMIC_ACQUIRE);)
 		while (READ_ONCE(lock->held))
-			if (++tries > 2000)	/* the holder may have a lower priority */
-				(void)(tries % 64 ? sched_yield() : poll(NULL, 0, 1));
+			__ka_back_off(++tries);
 }
 
 #define DEFINE_SPINLOCK(name)	spinlock_t name = {}
@@ -52,6 +75,15 @@ static inline void spin_lock(spinlock_t *lock)
 #define spin_unlock_bh(lock)	spin_unlock(lock)
 #define spin_lock_irq(lock)	spin_lock(lock)
 #define spin_unlock_irq(lock)	spin_unlock(lock)
+
+typedef spinlock_t raw_spinlock_t;
+
+#define DEFINE_RAW_SPINLOCK(name)	DEFINE_SPINLOCK(name)
+#define raw_spin_lock_init(lock)	spin_lock_init(lock)
+#define raw_spin_lock(lock)		spin_lock(lock)
+#define raw_spin_unlock(lock)		spin_unlock(lock)
+#define raw_spin_lock_irqsave(lock, flags)	spin_lock_irqsave(lock, flags)
+#define raw_spin_unlock_irqrestore(lock, flags)	spin_unlock_irqrestore(lock, flags)
 
 #define lockdep_assert_held(lock)	((void)(lock))
 
