@@ -54,11 +54,11 @@ build/libkarena.so.0: $(call objects,plain,$(lib_sources))
 	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread \
 		-Wl,-soname,$(@F),-Bsymbolic-functions,-z,nodelete $^ -o $@
 
-# karena's own calls to the malloc family go on to the C library's.
-wrapped := malloc calloc realloc reallocarray free posix_memalign malloc_usable_size
+# The preload library has its own blocks in place of the C library's.
+preload_sources := $(filter-out mm/user/malloc.c,$(lib_sources)) $(wildcard tools/preload/*.c)
 %/preload/malloc.o: lib_flags += -fno-builtin -foptimize-sibling-calls
-build/libkarena-malloc.so: $(call objects,plain,$(lib_sources) $(wildcard tools/preload/*.c))
-	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread $(wrapped:%=-Wl,--wrap=%) \
+build/libkarena-malloc.so: $(call objects,plain,$(preload_sources))
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread \
 		-Wl,--version-script=tools/preload/exports,-z,nodelete,-z,now $^ -o $@
 -include $(wildcard build/user/plain/tools/*/*.d)
 
@@ -80,7 +80,8 @@ test-user:
 
 lint-user:
 	@$(CC) -O2 -Werror $(user_flags) $(lib_flags) -r -nostdlib $(lib_sources) \
-		$(wildcard tools/preload/*.c tools/kunit/*.c) -Iinclude/karena/user -o /dev/null
+		$(wildcard tools/kunit/*.c) -Iinclude/karena/user -o /dev/null
+	@$(CC) -O2 -Werror $(user_flags) $(lib_flags) -r -nostdlib $(wildcard tools/preload/*.c) -o /dev/null
 
 # A fuzzer is the suites with libFuzzer in place of main(). Without ASan, hits are inlined.
 flags_fuzz := -O1 -fsanitize=fuzzer-no-link,undefined -fno-sanitize-recover=all

@@ -7,17 +7,21 @@
 
 #include <sanitizer/asan_interface.h>
 #include <sanitizer/lsan_interface.h>
+#include <sanitizer/tsan_interface.h>
 
 #pragma weak __asan_poison_memory_region
 #pragma weak __asan_unpoison_memory_region
 #pragma weak __asan_region_is_poisoned
 #pragma weak __lsan_register_root_region
+#pragma weak __tsan_acquire
 
-bool ka_has_asan;
+bool ka_has_asan, ka_has_lsan, ka_has_tsan;
 
-void ka_asan_init(void)
+void ka_sanitizers_init(void)
 {
 	ka_has_asan = __asan_poison_memory_region;
+	ka_has_lsan = __lsan_register_root_region;
+	ka_has_tsan = __tsan_acquire;
 }
 
 void ka_poison(void *ptr, size_t room)

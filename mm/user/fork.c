@@ -4,7 +4,7 @@
  * finds no heap half changed. A hit takes no lock, but each of its steps leaves
  * the cache sound. What other threads had in their hands stays live in the child.
  */
-#include "../internal.h"
+#include "memory.h"
 
 static void lock_bin(struct ka_bin *bin, void *unused)
 {
@@ -27,14 +27,16 @@ static void lock_all(void)
 		spin_lock(&heap->lock);
 		ka_bins_for_each(heap, lock_bin, NULL);
 	}
-	mutex_lock(&ka_slots_lock);
+	ka_records_lock_all();
+	mutex_lock(&ka_runs_lock);
 }
 
 static void unlock_all(void)
 {
 	struct ka_heap *heap;
 
-	mutex_unlock(&ka_slots_lock);
+	mutex_unlock(&ka_runs_lock);
+	ka_records_unlock_all();
 	list_for_each_entry(heap, &ka_heaps, link) {
 		ka_bins_for_each(heap, unlock_bin, NULL);
 		spin_unlock(&heap->lock);

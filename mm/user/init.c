@@ -56,8 +56,7 @@ __attribute__((__constructor__(101))) void ka_start(void)
 	ka_started = true;
 	ka_force_system = environment_says("KARENA_FORCE_SYSTEM");
 	ka_track_all = environment_says("KARENA_TRACK");
-	ka_asan_init();
-	ka_region_init();
+	ka_sanitizers_init();
 	ka_threads_init();
 	if (ka_heaps_init())
 		die("no memory for the default heap");

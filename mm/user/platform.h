@@ -7,21 +7,42 @@
 #define PAGE_SHIFT		12
 #define PAGE_SIZE		(1UL << PAGE_SHIFT)
 
-/* The addresses that pools are cut from, and a tag for each page. */
+#define KA_REGION_SHIFT		24
+#define KA_REGION_PAGES		(1U << (KA_REGION_SHIFT - PAGE_SHIFT))
+#define KA_REGION_BUCKETS	4096
+
+/* An aligned 16 MiB of address space, in which karena has or has had pages. See tag.c. */
 struct ka_region {
-	unsigned long base, len;
-	unsigned long *tags;
+	unsigned long number;		/* its address >> KA_REGION_SHIFT */
+	struct ka_region *next;		/* in its bucket */
+	unsigned long tags[KA_REGION_PAGES];
 };
 
-extern struct ka_region ka_region;
+extern struct ka_region *ka_regions[KA_REGION_BUCKETS];
+
+static __always_inline struct ka_region *ka_region_of(const void *ptr)
+{
+	const unsigned long number = (unsigned long)ptr >> KA_REGION_SHIFT;
+	/* Pairs with the release in ka_region_add(). */
+	struct ka_region *region = smp_load_acquire(&ka_regions[number % KA_REGION_BUCKETS]);
+
+	while (likely(region) && unlikely(region->number != number))
+		region = region->next;
+	return region;
+}
+
+static __always_inline unsigned int ka_page_in_region(const void *ptr)
+{
+	return ((unsigned long)ptr >> PAGE_SHIFT) % KA_REGION_PAGES;
+}
 
 static __always_inline bool ka_tag_of(const void *ptr, unsigned long *tag)
 {
-	const unsigned long offset = (unsigned long)ptr - ka_region.base;
+	const struct ka_region *region = ka_region_of(ptr);
 
-	if (unlikely(offset >= ka_region.len))
+	if (unlikely(!region))
 		return false;
-	*tag = READ_ONCE(ka_region.tags[offset >> PAGE_SHIFT]);
+	*tag = READ_ONCE(region->tags[ka_page_in_region(ptr)]);
 	return true;
 }
 
@@ -58,7 +79,7 @@ struct ka_host {
 	size_t id;
 };
 
-extern bool ka_has_asan;
+extern bool ka_has_asan, ka_has_lsan, ka_has_tsan;
 
 struct ka_hold {};
 
@@ -76,17 +97,24 @@ static inline const void *ka_task(void)
 	return &__ka_caches;
 }
 
+/* The value of @call, with errno as it was before. */
+#define ka_keeping_errno(call) ({		\
+	const int __saved_errno = errno;	\
+	__auto_type __result = (call);		\
+						\
+	errno = __saved_errno;			\
+	__result;				\
+})
+
 extern bool ka_started;
 
 void ka_start(void);
-void ka_region_init(void);
 void ka_threads_init(void);
 void ka_threads_forget_others(void);
 void ka_fork_init(void);
-void ka_asan_init(void);
+void ka_sanitizers_init(void);
 void ka_asan_add_root(const void *start, size_t size);
 
 extern struct mutex ka_threads_lock;
-extern struct mutex ka_slots_lock;
 
 #endif

@@ -1,79 +1,87 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Records, and the memory of recorded blocks, from malloc. */
-#include "../internal.h"
+/*
+ * The memory that ../platform.h asks for: pool pages, records and recorded blocks.
+ *
+ * Under ASan or LeakSanitizer, all records and blocks come from malloc(), where they
+ * get red zones and a quarantine, and are searched for pointers.
+ */
+#include "memory.h"
 
-#include <malloc.h>
-#include <stdlib.h>
-#include <sys/mman.h>
+struct system_block {
+	struct ka_block block;
+	struct ka_memory memory;
+	bool from_malloc;
+};
 
-static void *aligned_malloc(size_t size, size_t align)
+static bool must_use_malloc(void)
 {
-	void *ptr;
+	return ka_sanitized() || ka_has_lsan;
+}
 
-	return posix_memalign(&ptr, max(align, sizeof(ptr)), size) ? NULL : ptr;
+void *ka_pages_alloc(unsigned int order, int node, gfp_t gfp)
+{
+	return ka_run_alloc(PAGE_SIZE << order, PAGE_SIZE << order, 0);
+}
+
+void ka_pages_free(void *pages, unsigned int order)
+{
+	if (ka_sanitized())
+		ka_poison(pages, PAGE_SIZE << order);
+	ka_run_free(pages, PAGE_SIZE << order);
 }
 
 void *ka_meta_alloc(size_t size, int node, gfp_t gfp)
 {
-	return aligned_malloc(size, is_power_of_2(size) ? size : 1);
+	return must_use_malloc() ? ka_malloc_record(size) : ka_record_alloc(size);
 }
 
 void ka_meta_free(const void *ptr)
 {
-	free((void *)ptr);
+	if (must_use_malloc())
+		ka_malloc_record_free((void *)ptr);
+	else
+		ka_record_free((void *)ptr);
 }
-
-struct system_block {
-	struct ka_block block;
-	void *base;
-};
 
 static struct system_block *system_block_of(struct ka_block *block)
 {
 	return container_of(block, struct system_block, block);
 }
 
-/* In the kernel, such a block would be under the direct map's huge pages. */
-static void want_huge_pages(void *base, size_t size)
+static void *from_slab(struct system_block *sys, const struct ka_request *req)
 {
-	const size_t offset = (unsigned long)base % PAGE_SIZE;
-
-	/* All of malloc's mapping, which must stay in one piece to be moved. */
-	if (base && size >= 4 << 20)
-		madvise(base - offset, offset + malloc_usable_size(base), MADV_HUGEPAGE);
+	sys->from_malloc = true;
+	sys->block.node = NUMA_NO_NODE;
+	return ka_malloc_alloc(&sys->memory, req);
 }
 
-static bool is_growable(const struct ka_request *req)
+/* The heap may keep an ordinary large block for another request, once it is freed. */
+static void *from_pages(struct system_block *sys, const struct ka_request *req)
 {
-	return KA_SYSTEM_GROWS && req->size > KA_MAX_POOLED && req->align <= PAGE_SIZE;
-}
+	const bool reusable = !ka_sanitized() && req->size > KA_MAX_POOLED &&
+			      req->align <= PAGE_SIZE;
 
-/* A large block is aligned by hand, with a page to spare, so that realloc() can grow it. */
-static void *memory_alloc(struct system_block *sys, const struct ka_request *req)
-{
-	if (is_growable(req)) {
-		const size_t size = req->size + PAGE_SIZE;
-
-		sys->base = req->gfp & __GFP_ZERO ? calloc(1, size) : malloc(size);
-		want_huge_pages(sys->base, size);
-		return (void *)ALIGN((unsigned long)sys->base, PAGE_SIZE);
-	}
-	sys->base = aligned_malloc(req->size, req->align);
-	return sys->base && (req->gfp & __GFP_ZERO) ? memset(sys->base, 0, req->size) : sys->base;
+	sys->from_malloc = must_use_malloc();
+	sys->block.node = reusable ? 0 : NUMA_NO_NODE;
+	if (sys->from_malloc)
+		return ka_malloc_alloc(&sys->memory, req);
+	return ka_large_alloc(&sys->memory, req);
 }
 
 struct ka_block *ka_system_alloc(const struct ka_request *req, enum ka_source source)
 {
-	struct system_block *sys = malloc(sizeof(*sys));
-	void *start = sys ? memory_alloc(sys, req) : NULL;
+	struct system_block *sys = ka_meta_alloc(sizeof(*sys), req->node, req->gfp);
+	void *start;
 
+	if (!sys)
+		return NULL;
+	start = source == KA_FROM_PAGES ? from_pages(sys, req) : from_slab(sys, req);
 	if (!start) {
-		free(sys);
+		ka_meta_free(sys);
 		return NULL;
 	}
 	sys->block.extent.start = start;
 	sys->block.extent.size = req->size;
-	sys->block.node = source == KA_FROM_PAGES && is_growable(req) ? 0 : NUMA_NO_NODE;
 	sys->block.own_pages = false;
 	return &sys->block;
 }
@@ -81,16 +89,11 @@ struct ka_block *ka_system_alloc(const struct ka_request *req, enum ka_source so
 bool ka_system_grow(struct ka_block *block, size_t size)
 {
 	struct system_block *sys = system_block_of(block);
-	const size_t offset = block->extent.start - sys->base;
-	void *base = realloc(sys->base, size + PAGE_SIZE), *start;
+	void *start = sys->from_malloc ? ka_malloc_grow(&sys->memory, &block->extent, size) :
+					 ka_large_grow(&sys->memory, size);
 
-	if (!base)
+	if (!start)
 		return false;
-	want_huge_pages(base, size);
-	start = (void *)ALIGN((unsigned long)base, PAGE_SIZE);
-	if (start != base + offset)
-		memmove(start, base + offset, block->extent.size);
-	sys->base = base;
 	block->extent.start = start;
 	block->extent.size = size;
 	return true;
@@ -98,8 +101,13 @@ bool ka_system_grow(struct ka_block *block, size_t size)
 
 void ka_system_free(struct ka_block *block)
 {
-	free(system_block_of(block)->base);
-	free(block);
+	struct system_block *sys = system_block_of(block);
+
+	if (sys->from_malloc)
+		ka_malloc_free(&sys->memory);
+	else
+		ka_large_free(&sys->memory);
+	ka_meta_free(sys);
 }
 
 /* It has been reported already, so keep it where a leak checker sees it. */

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Blocks from the C library's allocator, which stands for kmalloc(). The preload
+ * library is that allocator, and has tools/preload/block.c in place of this file.
+ */
+#include "memory.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+
+static void *aligned_malloc(size_t size, size_t align)
+{
+	void *ptr;
+
+	return posix_memalign(&ptr, max(align, sizeof(ptr)), size) ? NULL : ptr;
+}
+
+void *ka_malloc_record(size_t size)
+{
+	return aligned_malloc(size, is_power_of_2(size) ? size : 1);
+}
+
+void ka_malloc_record_free(void *record)
+{
+	free(record);
+}
+
+/* The advice covers all of malloc's mapping, which must stay in one piece to be moved. */
+static void *set_padded(struct ka_memory *memory, void *base, size_t size)
+{
+	if (size >= KA_HUGE_MIN)
+		ka_vm_advise_huge(base, malloc_usable_size(base));
+	*memory = (struct ka_memory){ base, size + PAGE_SIZE };
+	return (void *)ALIGN((unsigned long)base, PAGE_SIZE);
+}
+
+/* A large block is aligned by hand, with a page to spare, so that realloc() can grow it. */
+static void *padded_alloc(struct ka_memory *memory, const struct ka_request *req)
+{
+	const size_t len = req->size + PAGE_SIZE;
+	void *base = req->gfp & __GFP_ZERO ? calloc(1, len) : malloc(len);
+
+	return base ? set_padded(memory, base, req->size) : NULL;
+}
+
+void *ka_malloc_alloc(struct ka_memory *memory, const struct ka_request *req)
+{
+	if (KA_SYSTEM_GROWS && req->size > KA_MAX_POOLED && req->align <= PAGE_SIZE)
+		return padded_alloc(memory, req);
+	*memory = (struct ka_memory){ aligned_malloc(req->size, req->align), req->size };
+	if (!memory->base)
+		return NULL;
+	return req->gfp & __GFP_ZERO ? memset(memory->base, 0, req->size) : memory->base;
+}
+
+void *ka_malloc_grow(struct ka_memory *memory, const struct ka_extent *block, size_t size)
+{
+	const size_t offset = block->start - memory->base;
+	void *base = realloc(memory->base, size + PAGE_SIZE), *start;
+
+	if (!base)
+		return NULL;
+	start = set_padded(memory, base, size);
+	if (start != base + offset)
+		memmove(start, base + offset, block->size);
+	return start;
+}
+
+void ka_malloc_free(const struct ka_memory *memory)
+{
+	free(memory->base);
+}

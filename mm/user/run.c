@@ -1,0 +1,410 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Runs of pages, for pools, records and blocks of up to a few MiB.
+ *
+ * Memory is mapped in steps as it is needed. Bitmaps beside each region's tags say
+ * which pages are free, so neighbours merge by themselves and nothing is stored in a
+ * free page. A request takes the first fit: among dirty pages, which need no page
+ * faults, then among all free pages, and then from a new mapping.
+ *
+ * Dirty pages beyond a budget go back to the system. A long run is unmapped, as is one
+ * that borders on a hole. Any other only loses its memory, since unmapping it would
+ * split a mapping, and a process may have only vm.max_map_count of those.
+ */
+#include "memory.h"
+
+#include "bitmap.h"
+
+#define STEP_MIN	(256UL << 10)
+#define STEP_MAX	(4UL << 20)
+#define HOLE_PAGES	(KA_HOLE_MIN / PAGE_SIZE)
+#define TIGHT_HOLE_PAGES	16	/* in place of that, when a mapping has been refused */
+#define ALIGNMENTS	6
+
+static_assert(PAGE_SIZE << (ALIGNMENTS - 1) == KA_RUN_ALIGN_MAX, "one for each power of two");
+
+enum page_state {
+	PAGE_ABSENT,	/* unmapped, or not managed here */
+	PAGE_USED,
+	PAGE_CLEAN,	/* free and zero */
+	PAGE_DIRTY,	/* free, and probably resident */
+};
+
+/* What is known about some pages without looking at their bits. */
+struct summary {
+	size_t pages;
+	u16 longest[ALIGNMENTS];	/* no run with this alignment is longer */
+};
+
+/* The free pages, or the dirty ones. */
+struct set {
+	struct list_head subsets;	/* that are not empty, the last to be used first */
+	struct summary summary;
+};
+
+/* Those of them that are in one region. */
+struct subset {
+	struct list_head link;
+	struct summary summary;
+	void *base;
+	struct ka_bitmap bits;
+};
+
+struct area {
+	struct subset free, dirty;
+	struct ka_bitmap present;
+	struct ka_region region;
+};
+
+DEFINE_MUTEX(ka_runs_lock);	/* the sets, and every area except for its tags */
+static struct set free_set = { .subsets = LIST_HEAD_INIT(free_set.subsets) };
+static struct set dirty_set = { .subsets = LIST_HEAD_INIT(dirty_set.subsets) };
+static size_t mapped;	/* bytes, roughly: it only sets the step */
+
+atomic_long_t ka_runs_allowance;
+
+static struct area *area_of(const void *ptr)
+{
+	return container_of(ka_region_of(ptr), struct area, region);
+}
+
+static void *page_address(const struct subset *subset, unsigned int page)
+{
+	return subset->base + page * PAGE_SIZE;
+}
+
+static bool area_prepare(void *ptr)
+{
+	struct area *area;
+
+	if (ka_region_of(ptr))
+		return true;
+	area = ka_vm_map(ALIGN(sizeof(*area), ka_vm_page()));
+	if (!area)
+		return false;
+	area->free.base = ptr - (unsigned long)ptr % BIT(KA_REGION_SHIFT);
+	area->dirty.base = area->free.base;
+	ka_region_add(&area->region, ptr);
+	return true;
+}
+
+/* No run is longer than a region, so it is in one or two. */
+static bool areas_prepare(void *start, size_t len)
+{
+	return area_prepare(start) && area_prepare(start + len - 1);
+}
+
+/* Make sure that the page at @ptr can be given a tag. Those of a run always can. */
+bool ka_run_prepare_tag(void *ptr)
+{
+	bool ready;
+
+	mutex_lock(&ka_runs_lock);
+	ready = area_prepare(ptr);
+	mutex_unlock(&ka_runs_lock);
+	return ready;
+}
+
+static void summary_add(struct summary *summary, unsigned int pages)
+{
+	summary->pages += pages;
+	memset(summary->longest, 0xff, sizeof(summary->longest));
+}
+
+static void set_assign(struct set *set, struct subset *subset, unsigned int from, unsigned int end,
+		       bool member)
+{
+	const unsigned int changed = ka_bitmap_assign(&subset->bits, from, end, member);
+
+	if (!changed)
+		return;
+	if (subset->summary.pages)
+		list_del(&subset->link);
+	if (member) {
+		summary_add(&set->summary, changed);
+		summary_add(&subset->summary, changed);
+	} else {
+		set->summary.pages -= changed;
+		subset->summary.pages -= changed;
+	}
+	if (subset->summary.pages)
+		list_add(&subset->link, &set->subsets);
+}
+
+/* Every change of a page's state goes through here. */
+static void set_state(void *start, size_t len, enum page_state state)
+{
+	lockdep_assert_held(&ka_runs_lock);
+	while (len) {
+		const unsigned int from = ka_page_in_region(start);
+		const unsigned int end = min_t(size_t, from + len / PAGE_SIZE, KA_REGION_PAGES);
+		struct area *area = area_of(start);
+
+		ka_bitmap_assign(&area->present, from, end, state != PAGE_ABSENT);
+		set_assign(&free_set, &area->free, from, end, state >= PAGE_CLEAN);
+		set_assign(&dirty_set, &area->dirty, from, end, state == PAGE_DIRTY);
+		start += (end - from) * PAGE_SIZE;
+		len -= (end - from) * PAGE_SIZE;
+	}
+}
+
+/* A search that fails is noted in the summary, and not repeated until pages are added. */
+static void *subset_find(struct subset *subset, unsigned int pages, unsigned int align_order)
+{
+	unsigned int from;
+
+	if (pages > subset->summary.longest[align_order] || pages > subset->summary.pages)
+		return NULL;
+	from = ka_bitmap_find_run(&subset->bits, pages, 1U << align_order);
+	if (from < KA_REGION_PAGES)
+		return page_address(subset, from);
+	subset->summary.longest[align_order] = pages - 1;
+	return NULL;
+}
+
+static void *set_find(struct set *set, size_t len, size_t align)
+{
+	const unsigned int pages = len / PAGE_SIZE, align_order = __fls(align) - PAGE_SHIFT;
+	struct subset *subset;
+
+	if (pages > set->summary.longest[align_order])
+		return NULL;
+	list_for_each_entry(subset, &set->subsets, link) {
+		void *start = subset_find(subset, pages, align_order);
+
+		if (start)
+			return start;
+	}
+	set->summary.longest[align_order] = pages - 1;
+	return NULL;
+}
+
+/* Unmap the host's pages in a free run. Under ASan they stay, to keep their poison. */
+static bool unmap_run(struct area *area, unsigned int from, unsigned int end)
+{
+	const unsigned int unit = ka_vm_page() / PAGE_SIZE;
+	void *start = page_address(&area->free, ALIGN(from, unit));
+	void *stop = page_address(&area->free, end - end % unit);
+
+	if (ka_sanitized() || start >= stop || !ka_vm_unmap(start, stop - start))
+		return false;
+	set_state(start, stop - start, PAGE_ABSENT);
+	mapped -= min_t(size_t, mapped, stop - start);
+	return true;
+}
+
+static bool is_worth_unmapping(const struct area *area, unsigned int from, unsigned int end,
+			       unsigned int hole_pages)
+{
+	return end - from >= hole_pages || !ka_bitmap_test(&area->present, from - 1) ||
+	       !ka_bitmap_test(&area->present, end);
+}
+
+static void discard_run(struct area *area, unsigned int from, unsigned int end)
+{
+	void *start = page_address(&area->free, from);
+	const size_t len = (end - from) * PAGE_SIZE;
+
+	ka_vm_discard(start, len);
+	if (ka_sanitized())
+		ka_poison(start, len);
+	set_state(start, len, PAGE_CLEAN);
+}
+
+/* Give back the free run around an area's last dirty page; of a long one, about @pages. */
+static void purge_last_run(struct area *area, size_t pages)
+{
+	const unsigned int dirty = ka_bitmap_after_last(&area->dirty.bits, KA_REGION_PAGES, true);
+	const unsigned int end = ka_bitmap_next(&area->free.bits, dirty, false);
+	unsigned int from = ka_bitmap_after_last(&area->free.bits, dirty, false);
+
+	pages = max(pages, HOLE_PAGES);
+	if (dirty - from >= pages + HOLE_PAGES)
+		from = dirty - pages;
+	if (!is_worth_unmapping(area, from, end, HOLE_PAGES) || !unmap_run(area, from, end))
+		discard_run(area, from, end);
+}
+
+/* Starts with the area that has been left alone for longest. */
+static void purge_down_to(size_t pages)
+{
+	while (dirty_set.summary.pages > pages) {
+		struct area *area = list_last_entry(&dirty_set.subsets, struct area, dirty.link);
+
+		purge_last_run(area, dirty_set.summary.pages - pages);
+		/* A purge is not a use. */
+		if (area->dirty.summary.pages)
+			list_move_tail(&area->dirty.link, &dirty_set.subsets);
+	}
+}
+
+static void unmap_area_runs(struct area *area, unsigned int hole_pages)
+{
+	unsigned int from, end = 0;
+
+	while ((from = ka_bitmap_next(&area->free.bits, end, true)) < KA_REGION_PAGES) {
+		end = ka_bitmap_next(&area->free.bits, from, false);
+		if (is_worth_unmapping(area, from, end, hole_pages))
+			unmap_run(area, from, end);
+	}
+}
+
+/* An area that changes moves to the front of the list or leaves it, so none is seen twice. */
+static void unmap_free_runs(unsigned int hole_pages)
+{
+	struct area *area, *next;
+
+	list_for_each_entry_safe(area, next, &free_set.subsets, free.link)
+		unmap_area_runs(area, hole_pages);
+}
+
+/* Could @len bytes be mapped if no free page were? An absurd request must not make holes. */
+static bool would_fit(size_t len)
+{
+	const size_t free = free_set.summary.pages * PAGE_SIZE;
+	void *probe;
+
+	if (len <= free)
+		return true;
+	len = ALIGN(len - free, ka_vm_page());
+	probe = ka_vm_map(len);
+	if (probe)
+		ka_vm_release(probe, len);
+	return probe;
+}
+
+static bool make_room(size_t len)
+{
+	const size_t before = free_set.summary.pages;
+
+	if (before && would_fit(len))
+		unmap_free_runs(TIGHT_HOLE_PAGES);
+	return free_set.summary.pages < before;
+}
+
+/* After a mapping of @len bytes was refused: unmap free pages, and say whether to try again. */
+bool ka_runs_make_room(size_t len)
+{
+	bool made;
+
+	mutex_lock(&ka_runs_lock);
+	made = make_room(len);
+	mutex_unlock(&ka_runs_lock);
+	return made;
+}
+
+/* Add at least @len clean bytes that start at a multiple of @align. */
+static void *map_clean(size_t len, size_t align)
+{
+	const size_t page = ka_vm_page(), total = ALIGN(len, page) + max(align, page) - page;
+	void *start = ka_vm_map(total);
+
+	if (!start)
+		return NULL;
+	if (!areas_prepare(start, total)) {
+		ka_vm_release(start, total);
+		return NULL;
+	}
+	if (ka_sanitized())
+		ka_asan_add_root(start, total);
+	set_state(start, total, PAGE_CLEAN);
+	mapped += total;
+	return (void *)ALIGN((unsigned long)start, align);
+}
+
+/* A step is a multiple of @len, so that more requests of that size leave no remainder. */
+static void *grow(size_t len, size_t align)
+{
+	const size_t step = clamp(mapped / 16, STEP_MIN, STEP_MAX);
+	void *start = step / len > 1 ? map_clean(step - step % len, align) : NULL;
+
+	start = start ?: map_clean(len, align);
+	if (!start && make_room(len))
+		start = map_clean(len, align);
+	return start;
+}
+
+/* Mark a run as used, and return how many of its bytes were dirty. */
+static size_t take(void *start, size_t len)
+{
+	const size_t before = dirty_set.summary.pages;
+
+	set_state(start, len, PAGE_USED);
+	return (before - dirty_set.summary.pages) * PAGE_SIZE;
+}
+
+/* Clean pages are not written to, so that they need not become resident. */
+static void zero_run(void *start, size_t len, size_t dirty)
+{
+	if (dirty == len)
+		memset(start, 0, len);
+	else if (dirty)
+		ka_vm_discard(start, len);
+}
+
+/* Up to KA_RUN_MAX bytes, aligned to at most KA_RUN_ALIGN_MAX. */
+void *ka_run_alloc(size_t len, size_t align, gfp_t gfp)
+{
+	size_t dirty;
+	void *start;
+
+	mutex_lock(&ka_runs_lock);
+	start = set_find(&dirty_set, len, align) ?: set_find(&free_set, len, align) ?:
+		grow(len, align);
+	dirty = start ? take(start, len) : 0;
+	mutex_unlock(&ka_runs_lock);
+	if (start && gfp & __GFP_ZERO)
+		zero_run(start, len, dirty);
+	return start;
+}
+
+/* The same, but only from dirty pages. */
+void *ka_run_reuse(size_t len, size_t align)
+{
+	void *start;
+
+	mutex_lock(&ka_runs_lock);
+	start = set_find(&dirty_set, len, align);
+	if (start)
+		take(start, len);
+	mutex_unlock(&ka_runs_lock);
+	return start;
+}
+
+/* Take the @len bytes at @end, if they are free. */
+bool ka_run_extend(void *end, size_t len)
+{
+	const unsigned int from = ka_page_in_region(end);
+	bool free;
+
+	mutex_lock(&ka_runs_lock);
+	free = ka_region_of(end) &&
+	       ka_bitmap_next(&area_of(end)->free.bits, from, false) - from >= len / PAGE_SIZE;
+	if (free)
+		take(end, len);
+	mutex_unlock(&ka_runs_lock);
+	return free;
+}
+
+/* Take back a run, or take over any other mapped range of up to KA_RUN_MAX bytes. */
+void ka_run_free(void *start, size_t len)
+{
+	const size_t budget = CONFIG_KARENA_USER_RETAIN_KIB * 1024UL +
+			      atomic_long_read(&ka_runs_allowance);
+
+	mutex_lock(&ka_runs_lock);
+	if (areas_prepare(start, len))
+		set_state(start, len, PAGE_DIRTY);
+	else
+		ka_vm_release(start, len);
+	purge_down_to(budget / PAGE_SIZE);
+	mutex_unlock(&ka_runs_lock);
+}
+
+void ka_system_trim(void)
+{
+	mutex_lock(&ka_runs_lock);
+	purge_down_to(0);
+	unmap_free_runs(HOLE_PAGES);
+	mutex_unlock(&ka_runs_lock);
+}
