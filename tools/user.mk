@@ -54,12 +54,14 @@ build/libkarena.so.0: $(call objects,plain,$(lib_sources))
 	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread \
 		-Wl,-soname,$(@F),-Bsymbolic-functions,-z,nodelete $^ -o $@
 
-# The preload library has its own blocks in place of the C library's.
-preload_sources := $(filter-out mm/user/malloc.c,$(lib_sources)) $(wildcard tools/preload/*.c)
+# The preload library has its own constructor, and its own blocks in place of the C library's.
+# It has its own unwinder too: the shared one allocates under a lock that a backtrace takes.
+preload_sources := $(filter-out mm/user/load.c mm/user/malloc.c,$(lib_sources)) \
+		   $(wildcard tools/preload/*.c)
 %/preload/malloc.o: lib_flags += -fno-builtin -foptimize-sibling-calls
 build/libkarena-malloc.so: $(call objects,plain,$(preload_sources))
-	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread \
-		-Wl,--version-script=tools/preload/exports,-z,nodelete,-z,now $^ -o $@
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread -static-libgcc \
+		-Wl,--version-script=tools/preload/exports,-z,initfirst,-z,nodelete,-z,now $^ -o $@
 -include $(wildcard build/user/plain/tools/*/*.d)
 
 build/libkarena-kunit.a: $(call objects,plain,$(wildcard tools/kunit/*.c))

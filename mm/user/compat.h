@@ -17,6 +17,27 @@
 #define div_u64(a, b)		((u64)(a) / (b))
 #define pr_err_ratelimited	pr_err
 
+#pragma GCC visibility push(hidden)
+__printf(1, 2) void ka_print(const char *fmt, ...);
+/* This thread is inside fork(), and holds all of karena's locks. See fork.c. */
+extern __thread bool ka_forking __attribute__((__tls_model__("initial-exec")));
+#pragma GCC visibility pop
+
+#undef pr_err
+#define pr_err(fmt, ...)	ka_print(pr_fmt(fmt), ##__VA_ARGS__)
+
+/* The other forms of each lock are defined in terms of these. */
+#undef spin_lock_init
+#undef spin_unlock
+#undef mutex_lock
+#undef mutex_unlock
+#define ka_unless_forking(call)	(unlikely(ka_forking) ? (void)0 : (void)(call))
+#define spin_lock_init(lock)	((lock)->held = ka_forking)
+#define spin_lock(lock)		ka_unless_forking(spin_lock(lock))
+#define spin_unlock(lock)	ka_unless_forking(smp_store_release(&(lock)->held, 0))
+#define mutex_lock(lock)	ka_unless_forking(pthread_mutex_lock(&(lock)->posix))
+#define mutex_unlock(lock)	ka_unless_forking(pthread_mutex_unlock(&(lock)->posix))
+
 typedef struct {
 	u64 key[2];
 } siphash_key_t;

@@ -2,9 +2,24 @@
 /*
  * fork() in a threaded process. Every lock is held across it, so that the child
  * finds no heap half changed. A hit takes no lock, but each of its steps leaves
- * the cache sound. What other threads had in their hands stays live in the child.
+ * the cache consistent. Objects that other threads were using stay live in the child.
+ *
+ * Handlers that were registered before these run while the locks are held, and may
+ * allocate: compat.h lets the forking thread pass through karena's locks. So every
+ * lock in the library must be in lock_all(), since one that is initialized during
+ * that time starts out held.
  */
 #include "memory.h"
+#include "thread.h"
+
+#include <sys/single_threaded.h>
+
+/* glibc exports the lock on its list of streams, which is recursive, but has no header for it. */
+void stdio_list_lock(void) __asm__("_IO_list_lock");
+void stdio_list_unlock(void) __asm__("_IO_list_unlock");
+void stdio_list_reset(void) __asm__("_IO_list_resetlock");
+
+__thread bool ka_forking __ka_initial_exec;
 
 static void lock_bin(struct ka_bin *bin, void *unused)
 {
@@ -16,11 +31,11 @@ static void unlock_bin(struct ka_bin *bin, void *unused)
 	spin_unlock(&bin->lock);
 }
 
+/* With ka_heaps_mutex held already. */
 static void lock_all(void)
 {
 	struct ka_heap *heap;
 
-	mutex_lock(&ka_heaps_mutex);
 	mutex_lock(&ka_threads_lock);
 	spin_lock(&ka_heaps_lock);
 	list_for_each_entry(heap, &ka_heaps, link) {
@@ -46,14 +61,57 @@ static void unlock_all(void)
 	mutex_unlock(&ka_heaps_mutex);
 }
 
-static void start_child(void)
+/*
+ * fork() takes the list of streams after the handlers. Its holder may be waiting for a
+ * stream whose holder is allocating, so take it first, as glibc does for its own malloc.
+ * But a report's callback may use stdio under ka_heaps_mutex, so never wait for one of
+ * the two while holding the other.
+ */
+static void lock_stdio_and_heaps(void)
 {
-	unlock_all();
-	ka_threads_forget_others();
+	for (;;) {
+		stdio_list_lock();
+		if (mutex_trylock(&ka_heaps_mutex))
+			return;
+		stdio_list_unlock();
+		mutex_lock(&ka_heaps_mutex);
+		mutex_unlock(&ka_heaps_mutex);
+	}
 }
 
+/* A lone thread needs no locks, and may be forking in a signal handler with one of them held. */
+static void prepare(void)
+{
+	if (__libc_single_threaded)
+		return;
+	lock_stdio_and_heaps();
+	lock_all();
+	ka_forking = true;
+}
+
+static void resume_parent(void)
+{
+	if (!ka_forking)
+		return;
+	ka_forking = false;
+	unlock_all();
+	stdio_list_unlock();
+}
+
+static void start_child(void)
+{
+	ka_thread_note_ids();
+	if (!ka_forking)
+		return;
+	ka_threads_forget_others();
+	ka_forking = false;
+	unlock_all();
+	stdio_list_reset();
+}
+
+/* This may allocate, so it must not be called from malloc(). */
 void ka_fork_init(void)
 {
-	if (pthread_atfork(lock_all, unlock_all, start_child))
+	if (pthread_atfork(prepare, resume_parent, start_child))
 		ka_complain("pthread_atfork() failed");
 }

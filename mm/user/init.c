@@ -5,14 +5,9 @@
 #include <stdlib.h>
 #include <sys/random.h>
 #include <time.h>
+#include <unistd.h>
 
 bool ka_started;
-
-static void die(const char *what)
-{
-	pr_err("%s\n", what);
-	abort();
-}
 
 u64 ka_now_ns(void)
 {
@@ -27,13 +22,8 @@ u64 ka_random(void)
 	u64 value;
 
 	if (getentropy(&value, sizeof(value)))
-		die("getentropy() failed");
+		ka_complain("getentropy() failed");
 	return value;
-}
-
-void ka_complain(const char *message)
-{
-	die(message);
 }
 
 static bool environment_says(const char *name)
@@ -45,20 +35,17 @@ static bool environment_says(const char *name)
 	if (!strcmp(value, "1"))
 		return true;
 	pr_err("%s must be 0 or 1, not \"%s\"\n", name, value);
-	exit(EXIT_FAILURE);
+	_exit(EXIT_FAILURE);
 }
 
-/* Before the program's own constructors; or sooner, if karena stands in for malloc. */
-__attribute__((__constructor__(101))) void ka_start(void)
+/* Called while there is one thread: by a constructor, or by the first malloc(). */
+void ka_start(void)
 {
-	if (ka_started)
-		return;
 	ka_started = true;
 	ka_force_system = environment_says("KARENA_FORCE_SYSTEM");
 	ka_track_all = environment_says("KARENA_TRACK");
 	ka_sanitizers_init();
 	ka_threads_init();
 	if (ka_heaps_init())
-		die("no memory for the default heap");
-	ka_fork_init();
+		ka_complain("no memory for the default heap");
 }

@@ -13,9 +13,9 @@
 
 /* An aligned 16 MiB of address space, in which karena has or has had pages. See tag.c. */
 struct ka_region {
+	unsigned long tags[KA_REGION_PAGES];
 	unsigned long number;		/* its address >> KA_REGION_SHIFT */
 	struct ka_region *next;		/* in its bucket */
-	unsigned long tags[KA_REGION_PAGES];
 };
 
 extern struct ka_region *ka_regions[KA_REGION_BUCKETS];
@@ -85,6 +85,7 @@ struct ka_hold {};
 
 static inline void ka_cache_unlock(const struct ka_hold *hold)
 {
+	ka_cache_leave();
 }
 
 static inline bool ka_may_wait(gfp_t gfp)
@@ -110,11 +111,11 @@ extern bool ka_started;
 
 void ka_start(void);
 void ka_threads_init(void);
-void ka_threads_forget_others(void);
 void ka_fork_init(void);
 void ka_sanitizers_init(void);
 void ka_asan_add_root(const void *start, size_t size);
 
-extern struct mutex ka_threads_lock;
+/* Empty every thread's bundles of @classes, at once. The caller holds none of karena's locks. */
+void ka_cpus_drain_soon(struct ka_heap *heap, u64 classes);
 
 #endif

@@ -50,10 +50,11 @@ struct subset {
 	struct ka_bitmap bits;
 };
 
+/* A region, and the state of its pages. */
 struct area {
+	struct ka_region region;
 	struct subset free, dirty;
 	struct ka_bitmap present;
-	struct ka_region region;
 };
 
 DEFINE_MUTEX(ka_runs_lock);	/* the sets, and every area except for its tags */

@@ -1,30 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Stacks and the names on them. dladdr() knows only exported names, so this reads the files. */
+/*
+ * Stacks and the names on them, found from inside malloc().
+ *
+ * backtrace() loads a library and dladdr() takes the loader's lock, so this calls the
+ * unwinder and _dl_find_object() instead, and reads names from each file's symbol
+ * tables. It opens files by system call, as open() and close() are cancellation points.
+ */
 #include "../internal.h"
 
 #include <dlfcn.h>
-#include <execinfo.h>
 #include <fcntl.h>
 #include <link.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+#include <unwind.h>
 
 typedef ElfW(Ehdr) elf_header_t;
 typedef ElfW(Shdr) elf_section_t;
 typedef ElfW(Sym) elf_symbol_t;
 
-/* The first backtrace() calls malloc(), which may be karena. */
+struct walk {
+	unsigned long *frames;
+	unsigned int len;
+};
+
+static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *arg)
+{
+	struct walk *walk = arg;
+	const unsigned long frame = _Unwind_GetIP(context);
+
+	if (!frame)
+		return _URC_END_OF_STACK;
+	walk->frames[walk->len++] = frame;
+	return walk->len < KA_STACK_MAX ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
 unsigned int ka_backtrace(unsigned long frames[KA_STACK_MAX])
 {
-	static __thread bool busy __attribute__((__tls_model__("initial-exec")));
-	int n = 0;
+	struct walk walk = { .frames = frames };
 
-	if (!busy) {
-		WRITE_ONCE(busy, true);
-		n = backtrace((void **)frames, KA_STACK_MAX);
-		WRITE_ONCE(busy, false);
-	}
-	return n;
+	ka_keeping_errno(_Unwind_Backtrace(note_frame, &walk));
+	return walk.len;
 }
 
 static bool fits(size_t offset, size_t size, size_t len)
@@ -66,12 +83,12 @@ static int search_file(char *text, size_t size, const void *file, size_t len, si
 
 static int search_path(char *text, size_t size, const char *path, size_t at)
 {
-	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+	const int fd = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
 	const size_t len = lseek(fd, 0, SEEK_END);
 	void *file = mmap(NULL, len, PROT_READ, MAP_PRIVATE, fd, 0);
 	int found = 0;
 
-	close(fd);
+	syscall(SYS_close, fd);
 	if (file != MAP_FAILED) {
 		found = search_file(text, size, file, len, at);
 		munmap(file, len);
@@ -83,17 +100,19 @@ static int search_path(char *text, size_t size, const char *path, size_t at)
 void ka_describe(char *text, size_t size, unsigned long frame)
 {
 	const int saved_errno = errno;
-	struct link_map *map;
-	Dl_info info;
+	struct dl_find_object object;
+	const struct link_map *map;
 	int len;
 
-	if (!dladdr1((void *)frame, &info, (void **)&map, RTLD_DL_LINKMAP)) {
+	if (_dl_find_object((void *)frame, &object)) {
 		snprintf(text, size, "? [?]");
 		return;
 	}
+	map = object.dlfo_link_map;
 	len = search_path(text, size, *map->l_name ? map->l_name : "/proc/self/exe",
 			  frame - map->l_addr) ?:
 	      snprintf(text, size, "?+%#zx", (size_t)(frame - map->l_addr));
-	snprintf(text + len, size - len, " [%s]", basename(info.dli_fname));
+	snprintf(text + len, size - len, " [%s]",
+		 *map->l_name ? basename(map->l_name) : program_invocation_short_name);
 	errno = saved_errno;
 }

@@ -1,172 +1,223 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Threads in place of CPUs. A thread gets a cache for a heap at its first miss
- * there, and drains all of its caches when it exits. It cannot be interrupted,
- * so a request to drain waits for its next miss.
+ * Threads in place of CPUs. A thread gets a cache for a heap at its first miss there,
+ * and a key's destructor drains all of its caches when it exits.
+ *
+ * A thread's first call can come after its destructors have run: glibc frees memory at
+ * the very end of a detached thread. Nothing tells that call from any other, so each
+ * thread that joins the list looks for a few records whose threads are gone.
  */
-#include "../internal.h"
+#include "thread.h"
 
-#include <stdlib.h>
+#include <signal.h>
+#include <unistd.h>
 
-struct thread_cache {
-	struct ka_cache cache;
-	struct ka_heap *heap;
-	bool asked_to_drain;
-};
+/* More than one, so that dead threads are found faster than they are added. */
+#define CHECKS_PER_JOIN	3
+#define CACHE_LINE	64
 
-struct thread {
-	struct list_head link;
-	struct ka_cache_table table;	/* a copy of its __ka_caches, for others to read */
-};
+/* For threads with no record. Every hit misses, and nobody reads @busy. */
+static struct ka_cache_table no_table __aligned(CACHE_LINE);
 
-__thread struct ka_cache_table __ka_caches;
-static __thread struct thread *self __attribute__((__tls_model__("initial-exec")));
-/* Calls that come after thread_exit() go without a cache, which nobody would drain. */
-static __thread bool exited __attribute__((__tls_model__("initial-exec")));
+__thread struct ka_cache_table *__ka_caches __ka_initial_exec = &no_table;
+/* Of the thread's destructor. Only while it is armed may the thread have a record. */
+static __thread enum { UNARMED, ARMING, ARMED, EXITED } stage __ka_initial_exec;
 
-DEFINE_MUTEX(ka_threads_lock);	/* the list, and changes to any thread's table */
-static LIST_HEAD(threads);
+DEFINE_MUTEX(ka_threads_lock);
+LIST_HEAD(ka_threads);
 static pthread_key_t exit_key;
 
-static struct thread_cache *thread_cache_of(struct ka_cache *cache)
+static struct ka_thread *self(void)
 {
-	return container_of(cache, struct thread_cache, cache);
+	return __ka_caches == &no_table ? NULL : container_of(__ka_caches, struct ka_thread, table);
 }
 
-static struct ka_cache *cache_in(const struct ka_cache_table *table, const struct ka_heap *heap)
+/* Threads write to these at every hit, so no two share a cache line. */
+static void *lines_alloc(size_t size)
 {
-	return heap->host.id < table->len ? table->caches[heap->host.id] : NULL;
+	void *lines = ka_meta_alloc(ALIGN(size, CACHE_LINE), NUMA_NO_NODE, GFP_KERNEL);
+
+	return lines ? memset(lines, 0, size) : NULL;
 }
 
-static void thread_remove(struct thread *thread)
+static void thread_remove(struct ka_thread *thread)
 {
-	for (size_t id = 0; id < thread->table.len; id++) {
-		struct ka_cache *cache = thread->table.caches[id];
+	lockdep_assert_held(&ka_threads_lock);
+	for (size_t id = 0; id < thread->len; id++) {
+		struct ka_thread_cache *own = ka_thread_cache(thread, id);
 
-		if (cache)
-			ka_cache_drain(thread_cache_of(cache)->heap, cache, KA_ALL_CLASSES);
-		free(cache);
+		if (own)
+			ka_cache_drain(own->heap, &own->cache, KA_ALL_CLASSES);
+		ka_meta_free(own);
 	}
 	list_del(&thread->link);
-	free(thread->table.caches);
-	free(thread);
+	ka_meta_free(thread);
 }
 
-static void thread_exit(void *thread)
+static void thread_exit(void *unused)
 {
-	exited = true;
-	__ka_caches = (struct ka_cache_table){};
+	struct ka_thread *thread = self();
+
+	stage = EXITED;
+	__ka_caches = &no_table;
+	if (!thread)
+		return;
 	mutex_lock(&ka_threads_lock);
 	thread_remove(thread);
 	mutex_unlock(&ka_threads_lock);
 }
 
+/* May be called twice, while there is one thread. */
+void ka_threads_init(void)
+{
+	static bool done;
+
+	if (!done && pthread_key_create(&exit_key, thread_exit))
+		ka_complain("pthread_key_create() failed");
+	done = true;
+}
+
+/* pthread_setspecific() calls calloc() for any key after the 32nd, and that may be karena's. */
+static bool arm_destructor(void)
+{
+	if (stage == UNARMED) {
+		WRITE_ONCE(stage, ARMING);
+		stage = ka_keeping_errno(pthread_setspecific(exit_key, &exit_key)) ? UNARMED : ARMED;
+	}
+	return stage == ARMED;
+}
+
+void ka_thread_note_ids(void)
+{
+	struct ka_thread *thread = self();
+
+	if (thread) {
+		thread->pid = getpid();
+		thread->tid = gettid();
+	}
+}
+
 /* In the child of a fork(), where the other threads are gone without having exited. */
 void ka_threads_forget_others(void)
 {
-	struct thread *thread, *next;
+	struct ka_thread *thread, *next;
 
-	list_for_each_entry_safe(thread, next, &threads, link)
-		if (exited || thread != self)
+	list_for_each_entry_safe(thread, next, &ka_threads, link)
+		if (!ka_thread_is_caller(thread))
 			thread_remove(thread);
 }
 
-void ka_threads_init(void)
+/* Signal 0 is not sent. After a fork that ran no handlers, ids from the parent prove nothing. */
+static bool is_dead(const struct ka_thread *thread, pid_t pid)
 {
-	if (pthread_key_create(&exit_key, thread_exit))
-		ka_complain("pthread_key_create() failed");
+	if (thread->pid != pid || !ka_keeping_errno(tgkill(pid, thread->tid, 0) && errno == ESRCH))
+		return false;
+	/* Pairs with the release in the thread's last ka_cache_leave(). */
+	return !smp_load_acquire(&thread->table.busy);
 }
 
-static bool thread_join_list(void)
+/* Check the records that have waited longest. The caller's is on the list, so it is not empty. */
+static void reap_some(void)
 {
-	self = calloc(1, sizeof(*self));
-	if (self && !pthread_setspecific(exit_key, self)) {
-		list_add(&self->link, &threads);
-		return true;
+	for (int i = 0; i < CHECKS_PER_JOIN; i++) {
+		struct ka_thread *thread = list_first_entry(&ka_threads, struct ka_thread, link);
+
+		if (!ka_thread_is_caller(thread) && is_dead(thread, self()->pid))
+			thread_remove(thread);
+		else
+			list_move_tail(&thread->link, &ka_threads);
 	}
-	free(self);
-	self = NULL;
-	return false;
 }
 
+/* Give the caller a record with @len entries, in place of any that it has. */
 static bool table_grow(size_t len)
 {
-	struct ka_cache **caches = reallocarray(__ka_caches.caches, len, sizeof(*caches));
+	struct ka_thread *old = self();
+	struct ka_thread *thread = lines_alloc(sizeof(*thread) + len * sizeof(void *));
 
-	if (!caches)
+	if (!thread)
 		return false;
-	memset(caches + __ka_caches.len, 0, (len - __ka_caches.len) * sizeof(*caches));
-	__ka_caches = (struct ka_cache_table){ len, caches };
-	self->table = __ka_caches;
+	if (old) {
+		memcpy(thread, old, sizeof(*old) + old->len * sizeof(void *));
+		list_del(&old->link);
+	}
+	thread->len = len;
+	thread->table.len = len;
+	list_add_tail(&thread->link, &ka_threads);
+	__ka_caches = &thread->table;
+	ka_meta_free(old);
 	return true;
 }
 
-static noinline struct ka_cache *cache_create(struct ka_heap *heap)
+static bool table_reach(size_t id)
 {
-	struct thread_cache *own = calloc(1, sizeof(*own));
-	const size_t id = heap->host.id;
-	bool placed;
+	const bool joining = !self();
+
+	if (!joining && id < self()->len)
+		return true;
+	if (!table_grow(2 * id + 8))
+		return false;
+	if (joining) {
+		ka_thread_note_ids();
+		reap_some();
+	}
+	return true;
+}
+
+static struct ka_thread_cache *cache_create(struct ka_heap *heap)
+{
+	struct ka_thread_cache *own = lines_alloc(sizeof(*own));
 
 	if (!own)
 		return NULL;
 	own->heap = heap;
 	ka_cache_init(&own->cache, ka_node_tag(heap, 0));
+	self()->table.caches[heap->host.id] = &own->cache;
+	return own;
+}
 
+/* The caller has no cache for @heap, or its table is hidden. Put that right if possible. */
+static noinline bool cache_prepare(struct ka_heap *heap)
+{
+	bool ready;
+
+	if (!arm_destructor())
+		return false;
 	mutex_lock(&ka_threads_lock);
-	placed = (self || thread_join_list()) && (id < __ka_caches.len || table_grow(2 * id + 8));
-	if (placed)
-		__ka_caches.caches[id] = &own->cache;
+	if (self() && ka_thread_is_hidden(self()))
+		ka_thread_finish_drain(self());
+	ready = table_reach(heap->host.id) &&
+		(ka_thread_cache(self(), heap->host.id) || cache_create(heap));
 	mutex_unlock(&ka_threads_lock);
-	if (placed)
-		return &own->cache;
-	free(own);
-	return NULL;
+	return ready;
 }
 
 struct ka_cache *ka_cache_lock(struct ka_heap *heap, unsigned int above, struct ka_hold *hold)
 {
-	struct ka_cache *cache = cache_in(&__ka_caches, heap);
-
-	if (above || exited)
+	if (above)
 		return NULL;
-	if (!cache)
-		return cache_create(heap);
-	if (unlikely(READ_ONCE(thread_cache_of(cache)->asked_to_drain))) {
-		WRITE_ONCE(thread_cache_of(cache)->asked_to_drain, false);
-		ka_cache_drain(heap, cache, KA_ALL_CLASSES);
-	}
-	return cache;
+	do {
+		struct ka_cache *cache = __ka_cache_enter(heap->host.id);
+
+		if (likely(cache))
+			return cache;
+		ka_cache_leave();
+	} while (cache_prepare(heap));
+	return NULL;
 }
 
 void ka_cpus_for_each(struct ka_heap *heap, ka_cache_fn *fn, void *arg)
 {
-	struct thread *thread;
+	struct ka_thread *thread;
 
 	mutex_lock(&ka_threads_lock);
-	list_for_each_entry(thread, &threads, link) {
-		struct ka_cache *cache = cache_in(&thread->table, heap);
+	list_for_each_entry(thread, &ka_threads, link) {
+		struct ka_thread_cache *own = ka_thread_cache(thread, heap->host.id);
 
-		if (cache)
-			fn(heap, cache, arg);
+		if (own)
+			fn(heap, &own->cache, arg);
 	}
 	mutex_unlock(&ka_threads_lock);
-}
-
-static void drain_or_ask(struct ka_heap *heap, struct ka_cache *cache, void *unused)
-{
-	if (cache == cache_in(&__ka_caches, heap))
-		ka_cache_drain(heap, cache, KA_ALL_CLASSES);
-	else
-		WRITE_ONCE(thread_cache_of(cache)->asked_to_drain, true);
-}
-
-void ka_cpus_drain(struct ka_heap *heap)
-{
-	ka_cpus_for_each(heap, drain_or_ask, NULL);
-}
-
-void ka_cpus_settle(struct ka_heap *heap)
-{
 }
 
 void ka_cpus_bypass(struct ka_heap *heap, bool bypass)
@@ -177,33 +228,36 @@ void ka_cpus_bypass(struct ka_heap *heap, bool bypass)
 /* Ids that destroyed heaps left, under ka_heaps_mutex. There is room for every id. */
 static size_t *free_ids, nr_free_ids, nr_ids;
 
+/* The array is replaced only when it is empty, and doubles each time. */
 int ka_cpus_init(struct ka_heap *heap)
 {
-	size_t *ids;
-
 	if (nr_free_ids) {
 		heap->host.id = free_ids[--nr_free_ids];
 		return 0;
 	}
-	ids = reallocarray(free_ids, nr_ids + 1, sizeof(*ids));
-	if (!ids)
-		return -ENOMEM;
-	free_ids = ids;
+	if (!nr_ids || is_power_of_2(nr_ids)) {
+		size_t *ids = ka_meta_alloc((2 * nr_ids + 1) * sizeof(*ids), NUMA_NO_NODE, GFP_KERNEL);
+
+		if (!ids)
+			return -ENOMEM;
+		ka_meta_free(free_ids);
+		free_ids = ids;
+	}
 	heap->host.id = nr_ids++;
 	return 0;
 }
 
 void ka_cpus_exit(struct ka_heap *heap)
 {
-	struct thread *thread;
+	struct ka_thread *thread;
 
 	mutex_lock(&ka_threads_lock);
-	list_for_each_entry(thread, &threads, link) {
-		struct ka_cache *cache = cache_in(&thread->table, heap);
+	list_for_each_entry(thread, &ka_threads, link) {
+		struct ka_thread_cache *own = ka_thread_cache(thread, heap->host.id);
 
-		if (cache)
+		if (own)
 			thread->table.caches[heap->host.id] = NULL;
-		free(cache);
+		ka_meta_free(own);
 	}
 	mutex_unlock(&ka_threads_lock);
 	free_ids[nr_free_ids++] = heap->host.id;

@@ -1,12 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The malloc family on the default heap, for LD_PRELOAD. */
+/*
+ * The malloc family on the default heap, for LD_PRELOAD.
+ *
+ * glibc calls these with its own locks held. So nothing beneath them allocates, enters
+ * the loader or stdio, or is a cancellation point; and only a failure changes errno.
+ */
 #include "../../mm/internal.h"
 
 #include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Other libraries' constructors allocate before karena's has run. */
+/* Cached objects may be all that keeps the address space that a request of @size needs. */
+static bool trim_for(size_t size)
+{
+	if (size > KA_MAX_SIZE)
+		return false;
+	ka_heap_trim(ka_default_heap);
+	return true;
+}
+
+static void *or_enomem(void *obj)
+{
+	if (!obj)
+		errno = ENOMEM;
+	return obj;
+}
+
+/* The first call is made before there is a second thread, since pthread_create() allocates. */
 static noinline void *allocate(size_t size, size_t align, gfp_t gfp)
 {
 	void *obj;
@@ -14,9 +35,9 @@ static noinline void *allocate(size_t size, size_t align, gfp_t gfp)
 	if (unlikely(!ka_started))
 		ka_start();
 	obj = ka_alloc_aligned(ka_default_heap, size ?: 1, align, gfp);
-	if (!obj)
-		errno = ENOMEM;
-	return obj;
+	if (unlikely(!obj) && trim_for(size))
+		obj = ka_alloc_aligned(ka_default_heap, size ?: 1, align, gfp);
+	return or_enomem(obj);
 }
 
 void *malloc(size_t size)
@@ -50,9 +71,9 @@ void *realloc(void *ptr, size_t size)
 	if (!ptr)
 		return malloc(size);
 	obj = ka_realloc(ka_default_heap, ptr, size, GFP_KERNEL);
-	if (!obj)
-		errno = ENOMEM;
-	return size ? obj : NULL;
+	if (unlikely(!obj) && trim_for(size))
+		obj = ka_realloc(ka_default_heap, ptr, size, GFP_KERNEL);
+	return size ? or_enomem(obj) : NULL;
 }
 
 void *reallocarray(void *ptr, size_t n, size_t size)
@@ -76,11 +97,15 @@ void *memalign(size_t align, size_t size)
 
 int posix_memalign(void **out, size_t align, size_t size)
 {
-	void *obj = aligned_alloc(align < sizeof(obj) ? 0 : align, size);
+	void *obj;
 
-	if (obj)
-		*out = obj;
-	return obj ? 0 : errno;
+	if (align < sizeof(obj) || !is_power_of_2(align))
+		return EINVAL;
+	obj = ka_keeping_errno(allocate(size, align, GFP_KERNEL));
+	if (!obj)
+		return ENOMEM;
+	*out = obj;
+	return 0;
 }
 
 void *valloc(size_t size)
@@ -96,4 +121,14 @@ void *pvalloc(size_t size)
 size_t malloc_usable_size(void *ptr)
 {
 	return ka_usable_size(ka_default_heap, ptr);
+}
+
+/* Returns 1 if the heap has become smaller. It has no top at which to leave @pad bytes. */
+int malloc_trim(size_t pad)
+{
+	const long before = atomic_long_read(&ka_default_heap->footprint);
+
+	if (ka_started)
+		ka_heap_trim(ka_default_heap);
+	return atomic_long_read(&ka_default_heap->footprint) < before;
 }
