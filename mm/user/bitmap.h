@@ -57,19 +57,23 @@ static inline unsigned int ka_bitmap_assign(struct ka_bitmap *map, unsigned int 
 	return changed;
 }
 
-/* The start of the first @n set bits in a row at a multiple of @align, or KA_REGION_PAGES. */
+/*
+ * The start of the first @n set bits in a row at a multiple of @align. If there is none,
+ * returns KA_REGION_PAGES, and *@longest is the largest @n for which there is one.
+ */
 static inline unsigned int ka_bitmap_find_run(const struct ka_bitmap *map, unsigned int n,
-					      unsigned int align)
+					      unsigned int align, unsigned int *longest)
 {
-	for (unsigned int end = 0; ;) {
-		const unsigned int from = ALIGN(ka_bitmap_next(map, end, true), align);
+	unsigned int from, end = 0;
 
-		if (from + n > KA_REGION_PAGES)
-			return KA_REGION_PAGES;
+	*longest = 0;
+	while ((from = ALIGN(ka_bitmap_next(map, end, true), align)) < KA_REGION_PAGES) {
 		end = ka_bitmap_next(map, from, false);
 		if (end - from >= n)
-			return from;
+			break;
+		*longest = max(*longest, end - from);
 	}
+	return from;
 }
 
 #endif

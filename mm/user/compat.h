@@ -38,6 +38,15 @@ extern __thread bool ka_forking __attribute__((__tls_model__("initial-exec")));
 #define mutex_lock(lock)	ka_unless_forking(pthread_mutex_lock(&(lock)->posix))
 #define mutex_unlock(lock)	ka_unless_forking(pthread_mutex_unlock(&(lock)->posix))
 
+/* glibc exports the lock on its list of streams, which is recursive, but has no header for it. */
+void _IO_list_lock(void);
+void _IO_list_unlock(void);
+void _IO_list_resetlock(void);
+
+#define stdio_list_lock		_IO_list_lock
+#define stdio_list_unlock	_IO_list_unlock
+#define stdio_list_reset	_IO_list_resetlock
+
 typedef struct {
 	u64 key[2];
 } siphash_key_t;

@@ -2,11 +2,11 @@
 /*
  * Draining the caches of other threads, which may be idle or in the middle of a hit.
  *
- *	a hit				a drain
- *	busy = true			len = 0
- *	(compiler barrier)		membarrier()
- *	if (id < len) use the cache	wait for !busy
- *	busy = false			drain, and restore len
+ *	a hit					a drain
+ *	1. set busy				1. set len to 0
+ *	2. compiler barrier			2. membarrier()
+ *	3. if (id < len) use the cache		3. wait until busy is clear
+ *	4. clear busy				4. drain, and restore len
  *
  * membarrier() acts as a full barrier in every running thread. So either the hit sees
  * that its table is hidden, or the drain sees that it is busy, and the hit pays for no

@@ -14,11 +14,6 @@
 
 #include <sys/single_threaded.h>
 
-/* glibc exports the lock on its list of streams, which is recursive, but has no header for it. */
-void stdio_list_lock(void) __asm__("_IO_list_lock");
-void stdio_list_unlock(void) __asm__("_IO_list_unlock");
-void stdio_list_reset(void) __asm__("_IO_list_resetlock");
-
 __thread bool ka_forking __ka_initial_exec;
 
 static void lock_bin(struct ka_bin *bin, void *unused)

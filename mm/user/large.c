@@ -11,11 +11,11 @@
 
 /*
  * Blocks of mixed sizes leave gaps in proportion to what is live. If the gaps lost
- * their memory, most new blocks would fault every page in again.
+ * their memory, many new blocks would fault their pages in again.
  */
 static long allowance_for(size_t len)
 {
-	return len <= KA_RUN_MAX ? len / 4 : 0;
+	return len <= KA_RUN_MAX ? len / 2 : 0;
 }
 
 static void *set_memory(struct ka_memory *memory, void *start, size_t len)

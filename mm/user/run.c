@@ -38,7 +38,7 @@ struct summary {
 
 /* The free pages, or the dirty ones. */
 struct set {
-	struct list_head subsets;	/* that are not empty, the last to be used first */
+	struct list_head subsets;	/* that are not empty, the oldest first */
 	struct summary summary;
 };
 
@@ -106,30 +106,34 @@ bool ka_run_prepare_tag(void *ptr)
 	return ready;
 }
 
-static void summary_add(struct summary *summary, unsigned int pages)
+/* @pages have been added, and are part of a run of @run. */
+static void summary_add(struct summary *summary, unsigned int pages, u16 run)
 {
 	summary->pages += pages;
-	memset(summary->longest, 0xff, sizeof(summary->longest));
+	for (int i = 0; i < ALIGNMENTS; i++)
+		summary->longest[i] = max(summary->longest[i], run);
 }
 
-static void set_assign(struct set *set, struct subset *subset, unsigned int from, unsigned int end,
-		       bool member)
+static void set_add(struct set *set, struct subset *subset, unsigned int from, unsigned int end)
 {
-	const unsigned int changed = ka_bitmap_assign(&subset->bits, from, end, member);
+	const unsigned int added = ka_bitmap_assign(&subset->bits, from, end, true);
+	const unsigned int run = ka_bitmap_next(&subset->bits, end, false) -
+				 ka_bitmap_after_last(&subset->bits, from, false);
 
-	if (!changed)
-		return;
-	if (subset->summary.pages)
+	if (!subset->summary.pages)
+		list_add_tail(&subset->link, &set->subsets);
+	summary_add(&subset->summary, added, run);
+	summary_add(&set->summary, added, run);
+}
+
+static void set_remove(struct set *set, struct subset *subset, unsigned int from, unsigned int end)
+{
+	const unsigned int removed = ka_bitmap_assign(&subset->bits, from, end, false);
+
+	subset->summary.pages -= removed;
+	set->summary.pages -= removed;
+	if (removed && !subset->summary.pages)
 		list_del(&subset->link);
-	if (member) {
-		summary_add(&set->summary, changed);
-		summary_add(&subset->summary, changed);
-	} else {
-		set->summary.pages -= changed;
-		subset->summary.pages -= changed;
-	}
-	if (subset->summary.pages)
-		list_add(&subset->link, &set->subsets);
 }
 
 /* Every change of a page's state goes through here. */
@@ -142,24 +146,30 @@ static void set_state(void *start, size_t len, enum page_state state)
 		struct area *area = area_of(start);
 
 		ka_bitmap_assign(&area->present, from, end, state != PAGE_ABSENT);
-		set_assign(&free_set, &area->free, from, end, state >= PAGE_CLEAN);
-		set_assign(&dirty_set, &area->dirty, from, end, state == PAGE_DIRTY);
+		if (state == PAGE_CLEAN || state == PAGE_DIRTY)
+			set_add(&free_set, &area->free, from, end);
+		else
+			set_remove(&free_set, &area->free, from, end);
+		if (state == PAGE_DIRTY)
+			set_add(&dirty_set, &area->dirty, from, end);
+		else
+			set_remove(&dirty_set, &area->dirty, from, end);
 		start += (end - from) * PAGE_SIZE;
 		len -= (end - from) * PAGE_SIZE;
 	}
 }
 
-/* A search that fails is noted in the summary, and not repeated until pages are added. */
+/* Taking pages leaves the summary too high. A search that fails corrects it. */
 static void *subset_find(struct subset *subset, unsigned int pages, unsigned int align_order)
 {
-	unsigned int from;
+	unsigned int from, longest;
 
-	if (pages > subset->summary.longest[align_order] || pages > subset->summary.pages)
+	if (pages > subset->summary.longest[align_order])
 		return NULL;
-	from = ka_bitmap_find_run(&subset->bits, pages, 1U << align_order);
+	from = ka_bitmap_find_run(&subset->bits, pages, 1U << align_order, &longest);
 	if (from < KA_REGION_PAGES)
 		return page_address(subset, from);
-	subset->summary.longest[align_order] = pages - 1;
+	subset->summary.longest[align_order] = longest;
 	return NULL;
 }
 
@@ -226,17 +236,12 @@ static void purge_last_run(struct area *area, size_t pages)
 		discard_run(area, from, end);
 }
 
-/* Starts with the area that has been left alone for longest. */
+/* Starts with the area that a search reaches last. */
 static void purge_down_to(size_t pages)
 {
-	while (dirty_set.summary.pages > pages) {
-		struct area *area = list_last_entry(&dirty_set.subsets, struct area, dirty.link);
-
-		purge_last_run(area, dirty_set.summary.pages - pages);
-		/* A purge is not a use. */
-		if (area->dirty.summary.pages)
-			list_move_tail(&area->dirty.link, &dirty_set.subsets);
-	}
+	while (dirty_set.summary.pages > pages)
+		purge_last_run(list_last_entry(&dirty_set.subsets, struct area, dirty.link),
+			       dirty_set.summary.pages - pages);
 }
 
 static void unmap_area_runs(struct area *area, unsigned int hole_pages)
@@ -250,7 +255,6 @@ static void unmap_area_runs(struct area *area, unsigned int hole_pages)
 	}
 }
 
-/* An area that changes moves to the front of the list or leaves it, so none is seen twice. */
 static void unmap_free_runs(unsigned int hole_pages)
 {
 	struct area *area, *next;

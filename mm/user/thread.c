@@ -23,7 +23,7 @@ __thread struct ka_cache_table *__ka_caches __ka_initial_exec = &no_table;
 /* Of the thread's destructor. Only while it is armed may the thread have a record. */
 static __thread enum { UNARMED, ARMING, ARMED, EXITED } stage __ka_initial_exec;
 
-DEFINE_MUTEX(ka_threads_lock);
+DEFINE_MUTEX(ka_threads_lock);	/* see thread.h */
 LIST_HEAD(ka_threads);
 static pthread_key_t exit_key;
 
@@ -80,10 +80,10 @@ void ka_threads_init(void)
 /* pthread_setspecific() calls calloc() for any key after the 32nd, and that may be karena's. */
 static bool arm_destructor(void)
 {
-	if (stage == UNARMED) {
-		WRITE_ONCE(stage, ARMING);
-		stage = ka_keeping_errno(pthread_setspecific(exit_key, &exit_key)) ? UNARMED : ARMED;
-	}
+	if (stage != UNARMED)
+		return stage == ARMED;
+	WRITE_ONCE(stage, ARMING);
+	stage = ka_keeping_errno(pthread_setspecific(exit_key, &exit_key)) ? UNARMED : ARMED;
 	return stage == ARMED;
 }
 
@@ -236,7 +236,8 @@ int ka_cpus_init(struct ka_heap *heap)
 		return 0;
 	}
 	if (!nr_ids || is_power_of_2(nr_ids)) {
-		size_t *ids = ka_meta_alloc((2 * nr_ids + 1) * sizeof(*ids), NUMA_NO_NODE, GFP_KERNEL);
+		const size_t size = (2 * nr_ids + 1) * sizeof(*free_ids);
+		size_t *ids = ka_meta_alloc(size, NUMA_NO_NODE, GFP_KERNEL);
 
 		if (!ids)
 			return -ENOMEM;

@@ -97,15 +97,14 @@ void *memalign(size_t align, size_t size)
 
 int posix_memalign(void **out, size_t align, size_t size)
 {
-	void *obj;
+	const int saved_errno = errno;
+	void *obj = aligned_alloc(align < sizeof(obj) ? 0 : align, size);
+	const int err = obj ? 0 : errno;
 
-	if (align < sizeof(obj) || !is_power_of_2(align))
-		return EINVAL;
-	obj = ka_keeping_errno(allocate(size, align, GFP_KERNEL));
-	if (!obj)
-		return ENOMEM;
-	*out = obj;
-	return 0;
+	if (obj)
+		*out = obj;
+	errno = saved_errno;
+	return err;
 }
 
 void *valloc(size_t size)
