@@ -91,13 +91,14 @@ static size_t fill(struct ka_heap *heap, size_t size, void **objs, size_t most)
 	return n;
 }
 
-static void *fill_cache_and_idle(void *arg)
+static void *fill_and_idle(void *arg)
 {
 	struct dialogue *d = arg;
+	struct ka_heap *heap = d->test->priv;
 	void *objs[100];
 
 	for (size_t size = 128; size <= 4 * KIB; size *= 2)
-		ka_free_bulk(d->test->priv, fill(d->test->priv, size, objs, ARRAY_SIZE(objs)), objs);
+		ka_free_bulk(heap, fill(heap, size, objs, ARRAY_SIZE(objs)), objs);
 	wait_for_turn(d);
 	return NULL;
 }
@@ -115,7 +116,7 @@ static void idle_threads_do_not_use_up_a_limit(struct kunit *test)
 	remake_heap(test, MIB);
 	pthread_barrier_init(&d.turn, NULL, ARRAY_SIZE(threads) + 1);
 	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
-		KUNIT_ASSERT_EQ(test, pthread_create(&threads[i], NULL, fill_cache_and_idle, &d), 0);
+		KUNIT_ASSERT_EQ(test, pthread_create(&threads[i], NULL, fill_and_idle, &d), 0);
 
 	pthread_barrier_wait(&d.turn);
 	n = fill(test->priv, KIB, objs, 1024);
