@@ -5,9 +5,6 @@
 #include <dlfcn.h>
 #include <link.h>
 
-/* A static program has no use for it, and the linker would warn. */
-#pragma weak dlopen
-
 /*
  * A plugin that contains libkarena.a must not be unmapped, since each thread that has
  * used a heap calls into it as it exits. libkarena.so says the same with -z nodelete.
@@ -16,7 +13,7 @@ static void stay_loaded(void)
 {
 	struct dl_find_object object;
 
-	if (dlopen && !_dl_find_object(&ka_started, &object) && *object.dlfo_link_map->l_name)
+	if (!_dl_find_object(&ka_started, &object) && *object.dlfo_link_map->l_name)
 		dlopen(object.dlfo_link_map->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
