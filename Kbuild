@@ -35,3 +35,4 @@ endif
 
 $(foreach o,$(karena_objects),$(eval CFLAGS_$(karena_prefix)$(o) += $(karena_flags)))
 CFLAGS_$(karena_prefix)mm/free.o += -foptimize-sibling-calls
+CFLAGS_$(karena_prefix)mm/kernel/kfree_probe.o += -UNOTRACE

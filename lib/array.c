@@ -33,8 +33,8 @@ static __always_inline void *heap_alloc(const struct ka_layout *layout, struct k
 					size_t cap, gfp_t gfp)
 {
 	if (unlikely(layout->align > 4096))
-		return ka_alloc_aligned(heap, cap * layout->size, layout->align, gfp);
-	return ka_alloc(heap, cap * layout->size, gfp);
+		return ka_kvalloc_aligned(heap, cap * layout->size, layout->align, gfp);
+	return ka_kvalloc(heap, cap * layout->size, gfp);
 }
 
 static void *move_in_heap(struct ka_array array, const struct ka_layout *layout,
@@ -46,7 +46,7 @@ static void *move_in_heap(struct ka_array array, const struct ka_layout *layout,
 	/* The heap may have a way with no copy, but it would add to a small growth. */
 	if (unlikely(was > KA_MAX_POOLED) && cap >= array.cap + array.cap / 3 &&
 	    layout->align <= 4096)
-		return ka_realloc(heap, array.data, cap * layout->size, gfp);
+		return ka_kvrealloc(heap, array.data, cap * layout->size, gfp);
 	data = heap_alloc(layout, heap, cap, gfp);
 	if (data && array.len)
 		memcpy(data, array.data, (size_t)array.len * layout->size);

@@ -17,26 +17,66 @@ static void *from_pool(struct ka_heap *heap, size_t cls, const struct ka_request
 	return obj;
 }
 
+static void *from_block(struct ka_heap *heap, const struct ka_request *req)
+{
+	void *obj = ka_block_reuse(heap, req);
+
+	if (obj)
+		return obj;
+	ka_drain_stale(heap, req->size, req->gfp);
+	return ka_block_alloc(heap, req);
+}
+
+/* One attempt. A failure is not counted, and drains nothing. */
 void *ka_try_alloc(struct ka_heap *heap, const struct ka_request *req)
 {
 	const size_t room = ka_room_for(req->size, req->align);
 	void *obj = NULL;
 
-	if (heap->backend == KA_BACKEND_BINNED && ka_may_be_cached(room, req->gfp))
+	if (heap->backend == KA_BACKEND_BINNED && ka_may_be_cached(room, req->gfp) &&
+	    !ka_limit_is_overdrawn(heap)) {
+		ka_drain_stale(heap, 0, req->gfp);
 		obj = from_pool(heap, ka_class_of(room), req);
-	obj = obj ?: ka_block_alloc(heap, req);
+	}
+	obj = obj ?: from_block(heap, req);
+	if (obj && ka_limit_needs_drain(heap))
+		ka_drain_now(heap, req->gfp);
 	if (unlikely(READ_ONCE(heap->watchers)) && obj)
 		ka_watch_alloc(heap, obj, req);
 	return obj;
 }
 
+/* Give up cached memory, the nearest first, before failing or passing the limit. */
+static void *alloc_or_drain(struct ka_heap *heap, const struct ka_request *req)
+{
+	struct ka_request quiet = *req;
+	void *obj;
+
+	if (req->size > (READ_ONCE(heap->limit) ?: SIZE_MAX))
+		return ka_try_alloc(heap, req);
+
+	quiet.gfp = ka_quietly(req->gfp);
+	obj = ka_try_alloc(heap, &quiet);
+	if (!obj)
+		ka_drain_now(heap, req->gfp);
+	if (!obj && ka_may_wait(req->gfp)) {
+		obj = ka_try_alloc(heap, &quiet);
+		if (!obj)
+			ka_drain_and_wait(heap);
+	}
+	return obj ?: ka_try_alloc(heap, req);
+}
+
 static bool is_possible(const struct ka_request *req)
 {
-	return req->size <= KA_MAX_SIZE && req->align <= KA_MAX_SIZE && is_power_of_2(req->align) &&
+	const size_t most = ka_max_size(req);
+
+	return req->size <= most && req->align <= most && is_power_of_2(req->align) &&
 	       req->node >= NUMA_NO_NODE && req->node < (int)ka_nodes();
 }
 
-static void *serve(struct ka_heap *heap, const struct ka_request *req)
+/* The slow path of every request. */
+void *ka_serve(struct ka_heap *heap, const struct ka_request *req)
 {
 	void *obj = NULL;
 
@@ -45,8 +85,8 @@ static void *serve(struct ka_heap *heap, const struct ka_request *req)
 			return ZERO_SIZE_PTR;
 		if (unlikely(ka_is_injecting(heap)) && ka_should_fail(heap, req->gfp))
 			obj = NULL;
-		else if (READ_ONCE(heap->limit))
-			obj = ka_alloc_within_limit(heap, req);
+		else if (READ_ONCE(heap->limit) || !KA_HAS_SHRINKER)
+			obj = alloc_or_drain(heap, req);
 		else
 			obj = ka_try_alloc(heap, req);
 	}
@@ -59,16 +99,23 @@ static void *serve(struct ka_heap *heap, const struct ka_request *req)
 
 void *__ka_alloc_slow(struct ka_heap *heap, size_t size, gfp_t gfp)
 {
-	return serve(heap, &(struct ka_request){ size, 1, NUMA_NO_NODE, gfp, _RET_IP_, false });
+	return ka_serve(heap, KA_REQUEST(size, 1, NUMA_NO_NODE, gfp, false));
 }
 EXPORT_SYMBOL_KARENA(__ka_alloc_slow);
 
 void *__ka_alloc_aligned(struct ka_heap *heap, size_t size, size_t align, gfp_t gfp)
 {
 	ka_might_alloc(gfp);
-	return serve(heap, &(struct ka_request){ size, align, NUMA_NO_NODE, gfp, _RET_IP_, false });
+	return ka_serve(heap, KA_REQUEST(size, align, NUMA_NO_NODE, gfp, false));
 }
 EXPORT_SYMBOL_KARENA(__ka_alloc_aligned);
+
+void *__ka_kvalloc(struct ka_heap *heap, size_t size, size_t align, gfp_t gfp)
+{
+	ka_might_alloc(gfp);
+	return ka_serve(heap, KA_REQUEST(size, align, NUMA_NO_NODE, gfp, true));
+}
+EXPORT_SYMBOL_KARENA(__ka_kvalloc);
 
 /* Enter the cache, and say whether it may be used and is on @node. */
 static __always_inline bool enter_on(struct ka_heap *heap, int node, ka_local_t *cache)
@@ -102,6 +149,8 @@ static __always_inline size_t pop_many(struct ka_heap *heap, size_t size, int no
 	ka_cache_leave();
 	for (size_t i = 0; ka_want_init_on_alloc(gfp) && i < n; i++)
 		ka_hand_out(objs[i], cls, gfp);
+	for (size_t i = 0; KA_LEAK_CHECKED && i < n; i++)
+		ka_leak_note(objs[i], ka_class_size(cls), gfp);
 	return n;
 }
 
@@ -112,7 +161,7 @@ void *ka_alloc_node(struct ka_heap *heap, size_t size, int node, gfp_t gfp)
 	ka_might_alloc(gfp);
 	if (pop_many(heap, size, node, 1, &obj, gfp))
 		return obj;
-	return serve(heap, &(struct ka_request){ size, 1, node, gfp, _RET_IP_, false });
+	return ka_serve(heap, KA_REQUEST(size, 1, node, gfp, false));
 }
 EXPORT_SYMBOL_KARENA(ka_alloc_node);
 

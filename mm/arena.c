@@ -113,10 +113,10 @@ static struct ka_chunk *chunk_create(struct ka_arena *arena, size_t need, size_t
 	size = ka_quantize(heap, ALIGN(max(need, wish), KA_MIN_ALIGN));
 	size = min(size, allowed & -KA_MIN_ALIGN);
 	if (size > ka_quantize(heap, need))
-		chunk = ka_alloc(heap, size, ka_quietly(gfp));
+		chunk = ka_kvalloc(heap, size, ka_quietly(gfp));
 	if (!chunk) {
 		size = min(size, ka_quantize(heap, need));
-		chunk = ka_alloc(heap, size, gfp);
+		chunk = ka_kvalloc(heap, size, gfp);
 	}
 	if (!chunk)
 		return NULL;

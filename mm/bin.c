@@ -17,14 +17,14 @@ struct ka_bin *ka_bin_create(struct ka_heap *heap, int node, unsigned int cls, g
 		.heap = heap,
 		.cls = cls,
 		.node = node,
-		.pools.shift = KA_POOL_SHIFT,
+		.pools.shift = PAGE_SHIFT + ka_class_info[cls].max_order,
 		.shuffle = ka_random(),
 	};
-	spin_lock_init(&bin->lock);
+	raw_spin_lock_init(&bin->lock);
 	for (size_t i = 0; i < ARRAY_SIZE(bin->recycler); i++)
 		bin->recycler[i] = KA_NO_BUNDLE;
-	for (unsigned int rank = 0; rank < KA_RANKS; rank++)
-		INIT_LIST_HEAD(&bin->with_room[rank]);
+	for (size_t rank = 0; rank < ARRAY_SIZE(bin->by_rank); rank++)
+		INIT_LIST_HEAD(&bin->by_rank[rank]);
 
 	spin_lock_irqsave(&heap->lock, flags);
 	first = ka_bin_find(heap, node, cls);

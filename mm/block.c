@@ -2,46 +2,39 @@
 /*
  * Recorded blocks: large objects, requests that pools cannot serve, and all of
  * the system back end. Each has a record in its heap's table, and no header.
+ * A block is charged all that it takes: rounding, padding and the record.
  */
 #include "internal.h"
 
-static struct ka_block *block_of(struct ka_extent *extent)
-{
-	return container_of(extent, struct ka_block, extent);
-}
-
+/* kmalloc() has neither __GFP_DMA32 nor a chosen alignment above a page. */
 static enum ka_source source_for(const struct ka_heap *heap, const struct ka_request *req)
 {
-	if (req->align > PAGE_SIZE)
+	if (req->align > PAGE_SIZE || req->gfp & __GFP_DMA32)
 		return KA_FROM_PAGES;
 	if (heap->backend == KA_BACKEND_SYSTEM)
-		return req->size > KA_MAX_POOLED ? KA_FROM_ANYWHERE : KA_FROM_SLAB;
-	if (ka_room_for(req->size, 1) > KA_MAX_POOLED && !(req->gfp & KA_GFP_PASS_ON))
+		return KA_FROM_SLAB;
+	if (req->size > KA_MAX_SLAB || ka_room_for(req->size, 1) > KA_MAX_POOLED)
 		return KA_FROM_PAGES;
-	return KA_FROM_ANYWHERE;
+	return KA_FROM_SLAB;
 }
 
-static void *record(struct ka_heap *heap, struct ka_block *block)
+/* What the platform is asked for: the usable size, and every kind of alignment. */
+static struct ka_request rounded(struct ka_heap *heap, const struct ka_request *asked)
 {
-	void *start = block->extent.start;
-	unsigned long flags;
+	struct ka_request req = *asked;
 
-	spin_lock_irqsave(&heap->lock, flags);
-	ka_tree_insert(&heap->blocks, &block->extent);
-	heap->nr_blocks++;
-	heap->block_bytes += block->charge - block->slack;
-	WRITE_ONCE(heap->block_slack, heap->block_slack + block->slack);
-	spin_unlock_irqrestore(&heap->lock, flags);
-	return start;
+	req.size = ka_quantize(heap, asked->size);
+	req.align = ka_align_for(asked);
+	return req;
 }
 
 static struct ka_block *block_create(struct ka_heap *heap, const struct ka_request *req,
 				     enum ka_source source)
 {
-	const size_t charge = source == KA_FROM_PAGES ? ALIGN(req->size, PAGE_SIZE) : req->size;
+	const size_t charge = ka_system_cost(req, source);
 	struct ka_block *block;
 
-	if (!ka_charge(heap, charge, req->gfp))
+	if (!ka_charge(heap, charge, req->past_limit || req->gfp & __GFP_NOFAIL))
 		return NULL;
 	block = ka_system_alloc(req, source);
 	if (!block) {
@@ -49,125 +42,132 @@ static struct ka_block *block_create(struct ka_heap *heap, const struct ka_reque
 		return NULL;
 	}
 	ka_leak_skip(block, block->extent.child, req->gfp);
-	ka_note_peak(heap);
+	ka_note_growth(heap, charge);
 	block->charge = charge;
-	block->slack = 0;
+	block->source = source;
+	block->deferred = false;
+	block->lost = false;
+	if (heap->backend == KA_BACKEND_SYSTEM)
+		block->node = NUMA_NO_NODE;
 	return block;
+}
+
+void ka_block_destroy(struct ka_heap *heap, struct ka_extent *extent)
+{
+	struct ka_block *block = ka_block_of(extent);
+
+	ka_report_kfrees(heap, ka_system_count_kfrees(block));
+	ka_uncharge(heap, block->charge);
+	ka_system_free(block);
+}
+
+static void *record(struct ka_heap *heap, struct ka_block *block)
+{
+	void *start = block->extent.start;
+	struct ka_block *stale = ka_blocks_insert(&heap->blocks, block);
+
+	if (unlikely(stale)) {
+		ka_report_kfrees(heap, !stale->lost);
+		stale->lost = true;
+		ka_block_destroy(heap, &stale->extent);
+	}
+	return start;
+}
+
+static void *hand_out(struct ka_heap *heap, struct ka_block *block, const struct ka_request *req)
+{
+	if (!block)
+		return NULL;
+	block->extent.size = req->size;
+	if (block->own_pages)
+		ka_leak_note(block->extent.start, req->size, req->gfp);
+	return record(heap, block);
 }
 
 /*
  * Cutting pages to size is slow, so a block may have slack: up to its size again,
- * while all slack together stays small, and no limit would pay for it.
+ * while all slack together stays small, and no limit would pay for it. Under a
+ * sanitizer, spares are the blocks' quarantine, and none is used again.
+ * Returns the most room that @req may get, or 0 if it must get pages of its own.
  */
-static size_t most_room(const struct ka_heap *heap, size_t size)
+static size_t most_room(const struct ka_heap *heap, const struct ka_request *req)
 {
-	const size_t slack = READ_ONCE(heap->block_slack);
+	const size_t slack = READ_ONCE(heap->blocks.slack), size = ALIGN(req->size, PAGE_SIZE);
 
+	if (ka_sanitized() || req->gfp & KA_GFP_PASS_ON || heap->backend == KA_BACKEND_SYSTEM ||
+	    req->align > min_t(size_t, size, KA_MAX_USUAL_ALIGN))
+		return 0;
 	if (READ_ONCE(heap->limit) || slack >= KA_SPARE_BYTES)
 		return size;
 	return size + min(size, KA_SPARE_BYTES - slack);
 }
 
-static void set_size(struct ka_block *block, size_t size)
+/* Serve @asked with a spare block, if one fits. Each has the usual alignment of any size in it. */
+void *ka_block_reuse(struct ka_heap *heap, const struct ka_request *asked)
 {
-	block->extent.size = size;
-	block->slack = block->charge - size;
+	struct ka_extent *spare;
+	struct ka_request req;
+
+	if (source_for(heap, asked) != KA_FROM_PAGES)
+		return NULL;
+	req = rounded(heap, asked);
+	spare = ka_spare_get(heap, NULL, req.node == NUMA_NO_NODE ? ka_local_node() : req.node,
+			     req.size, most_room(heap, &req));
+	if (!spare)
+		return NULL;
+	if (ka_want_init_on_alloc(req.gfp))
+		memset(spare->start, 0, req.size);
+	return hand_out(heap, ka_block_of(spare), &req);
 }
 
-/* A spare; or for a block that is growing, pages that need no cutting. */
-static struct ka_block *block_with_slack(struct ka_heap *heap, const struct ka_request *req)
+/* A block that is growing gets pages that need no cutting, if it may have the slack. */
+static struct ka_block *create_contiguous(struct ka_heap *heap, struct ka_request req,
+					  enum ka_source source)
 {
-	const int node = req->node == NUMA_NO_NODE ? ka_local_node() : req->node;
-	const size_t most = most_room(heap, req->size);
-	struct ka_extent *spare = ka_spare_get(heap, NULL, node, req->size, most);
-	struct ka_block *block = spare ? block_of(spare) : NULL;
-	struct ka_request uncut = *req;
+	const size_t uncut = 2UL << __fls(req.size - 1 ?: 1);
 
-	uncut.size = 2UL << __fls(req->size - 1);
-	if (spare && ka_want_init_on_alloc(req->gfp))
-		memset(spare->start, 0, req->size);
-	else if (!spare && req->growing && !KA_SYSTEM_GROWS && uncut.size <= most)
-		block = block_create(heap, &uncut, KA_FROM_PAGES);
-	if (block)
-		set_size(block, req->size);
-	return block;
+	if (req.growing && source == KA_FROM_PAGES && !KA_SYSTEM_GROWS &&
+	    uncut <= most_room(heap, &req))
+		req.size = uncut;
+	return block_create(heap, &req, source);
 }
 
+/* Serve @asked with new memory. As in kvmalloc(), vmalloc comes before any reclaim. */
 void *ka_block_alloc(struct ka_heap *heap, const struct ka_request *asked)
 {
 	const enum ka_source source = source_for(heap, asked);
-	const struct ka_request req = {
-		.size = ka_quantize(heap, asked->size),
-		.align = max(asked->align, ka_usual_align(asked->size)),
-		.node = asked->node,
-		.gfp = asked->gfp,
-		.growing = asked->growing,
-	};
-	struct ka_block *block = NULL;
+	const struct ka_request req = rounded(heap, asked);
+	struct ka_request quick = req;
 
-	/* Under a sanitizer the spares are the blocks' quarantine, and none is used again. */
-	if (source == KA_FROM_PAGES && req.align <= PAGE_SIZE && !ka_sanitized())
-		block = block_with_slack(heap, &req);
-	if (!block)
-		block = block_create(heap, &req, source);
-	if (!block)
-		return NULL;
-	if (block->own_pages)
-		ka_leak_note(block->extent.start, req.size, req.gfp);
-	return record(heap, block);
+	if (!req.may_vmalloc || !ka_may_vmalloc(max(req.size, req.align), req.gfp))
+		return hand_out(heap, create_contiguous(heap, req, source), &req);
+	quick.gfp = ka_quietly(req.gfp) & ~__GFP_DIRECT_RECLAIM;
+	return hand_out(heap, create_contiguous(heap, quick, source) ?:
+			      block_create(heap, &req, KA_FROM_VMALLOC), &req);
 }
 
-static struct ka_extent *find(const struct ka_heap *heap, const void *ptr)
-{
-	struct ka_extent *extent = ka_tree_find(&heap->blocks, ptr);
-
-	return extent && extent->start == ptr ? extent : NULL;
-}
-
-/* Take the block at @ptr out of the table; with no @ptr, any block. It stays charged. */
-static struct ka_block *take_out(struct ka_heap *heap, const void *ptr)
-{
-	struct ka_extent *extent;
-	unsigned long flags;
-
-	spin_lock_irqsave(&heap->lock, flags);
-	extent = ptr ? find(heap, ptr) : heap->blocks.root;
-	if (extent) {
-		ka_tree_remove(&heap->blocks, extent);
-		heap->nr_blocks--;
-		heap->block_bytes -= block_of(extent)->charge - block_of(extent)->slack;
-		WRITE_ONCE(heap->block_slack, heap->block_slack - block_of(extent)->slack);
-		heap->freed[heap->nr_freed++ % KA_RECENT] = ~(unsigned long)extent->start;
-	}
-	spin_unlock_irqrestore(&heap->lock, flags);
-	return extent ? block_of(extent) : NULL;
-}
-
-void ka_block_destroy(struct ka_heap *heap, struct ka_extent *extent)
-{
-	ka_uncharge(heap, block_of(extent)->charge);
-	ka_system_free(block_of(extent));
-}
-
+/* Pages that somebody still holds, for a send perhaps, must keep their contents. */
 static void retire(struct ka_heap *heap, struct ka_block *block)
 {
 	struct ka_extent *extent = &block->extent;
 
 	if (block->own_pages)
 		ka_leak_forget(extent->start);
-	if (block->node == NUMA_NO_NODE) {
+	if (block->node == NUMA_NO_NODE || ka_system_is_shared(block)) {
 		ka_block_destroy(heap, extent);
 		return;
 	}
+	if (ka_want_init_on_free())
+		memzero_explicit(extent->start, extent->size);
 	if (ka_sanitized())
-		ka_poison(extent->start, block->charge);
-	extent->size = block->charge;
+		ka_poison(extent->start, block->room);
+	extent->size = block->room;
 	ka_spare_put(heap, extent, NULL, block->node);
 }
 
 bool ka_block_free(struct ka_heap *heap, const void *ptr)
 {
-	struct ka_block *block = take_out(heap, ptr);
+	struct ka_block *block = ka_blocks_remove(&heap->blocks, ptr);
 
 	if (block)
 		retire(heap, block);
@@ -176,14 +176,17 @@ bool ka_block_free(struct ka_heap *heap, const void *ptr)
 
 static bool grow_memory(struct ka_heap *heap, struct ka_block *block, size_t size)
 {
-	if (!KA_SYSTEM_GROWS || !ka_charge(heap, size - block->charge, 0))
+	const size_t more = size - block->room;
+
+	if (!KA_SYSTEM_GROWS || !ka_charge(heap, more, false))
 		return false;
 	if (!ka_system_grow(block, size)) {
-		ka_uncharge(heap, size - block->charge);
+		ka_uncharge(heap, more);
 		return false;
 	}
-	ka_note_peak(heap);
-	block->charge = size;
+	ka_note_growth(heap, more);
+	block->room = size;
+	block->charge += more;
 	return true;
 }
 
@@ -191,65 +194,43 @@ static bool grow_memory(struct ka_heap *heap, struct ka_block *block, size_t siz
  * Grow a large block to *@size; or if its slack has room for @need, as far as that
  * goes. NULL leaves the block as it was.
  */
-void *ka_block_grow(struct ka_heap *heap, const void *ptr, size_t need, size_t *size)
+void *ka_block_grow(struct ka_heap *heap, const void *ptr, size_t need, size_t *size, gfp_t gfp)
 {
-	struct ka_block *block = take_out(heap, ptr);
+	struct ka_block *block = ka_blocks_remove(&heap->blocks, ptr);
 	bool grown;
 	void *start;
 
 	if (!block)
 		return NULL;
-	if (block->slack && need <= block->charge)
-		*size = min(*size, block->charge);
-	grown = (block->slack && *size <= block->charge) ||
-		(*size > block->charge && grow_memory(heap, block, *size));
+	if (need <= block->room)
+		*size = min(*size, block->room);
+	grown = *size <= block->room || grow_memory(heap, block, *size);
 	if (grown)
-		set_size(block, *size);
+		block->extent.size = *size;
+	if (grown && block->own_pages) {
+		ka_leak_forget(block->extent.start);
+		ka_leak_note(block->extent.start, *size, gfp);
+	}
 	start = record(heap, block);
 	return grown ? start : NULL;
 }
 
-/* 0 if @ptr is not the start of a block. */
-size_t ka_block_size(struct ka_heap *heap, const void *ptr)
-{
-	const struct ka_extent *extent;
-	unsigned long flags;
-	size_t size;
-
-	spin_lock_irqsave(&heap->lock, flags);
-	extent = find(heap, ptr);
-	size = extent ? extent->size : 0;
-	spin_unlock_irqrestore(&heap->lock, flags);
-	return size;
-}
-
-/* Why @ptr is not a block: it is inside one, it was one lately, or neither. */
-enum ka_misuse ka_blocks_explain(struct ka_heap *heap, const void *ptr)
-{
-	enum ka_misuse kind = KA_MISUSE_FOREIGN;
-	unsigned long flags;
-
-	spin_lock_irqsave(&heap->lock, flags);
-	for (unsigned int i = 0; i < KA_RECENT; i++)
-		if (heap->freed[i] && heap->freed[i] == ~(unsigned long)ptr)
-			kind = KA_MISUSE_DOUBLE_FREE;
-	if (ka_tree_search(&heap->blocks, ptr))
-		kind = KA_MISUSE_INTERIOR;
-	spin_unlock_irqrestore(&heap->lock, flags);
-	return kind;
-}
-
 void ka_blocks_free_all(struct ka_heap *heap)
 {
-	while (ka_block_free(heap, NULL))
+	struct ka_block *block;
+
+	while ((block = ka_blocks_remove(&heap->blocks, NULL))) {
+		block->node = NUMA_NO_NODE;
+		retire(heap, block);
 		cond_resched();
+	}
 }
 
 void ka_blocks_abandon(struct ka_heap *heap)
 {
 	struct ka_block *block;
 
-	while ((block = take_out(heap, NULL))) {
+	while ((block = ka_blocks_remove(&heap->blocks, NULL))) {
 		ka_system_abandon(block);
 		cond_resched();
 	}

@@ -8,12 +8,15 @@
  * It is aligned to its size and has no header, so its top pointer stands for
  * it everywhere, and tells how full it is without being followed. The pointers
  * are outside the objects: a write after free cannot steer an allocation.
+ *
+ * A bundle that ends before its last word keeps twice its capacity there.
  */
 #ifndef KA_BUNDLE_H
 #define KA_BUNDLE_H
 
 #define KA_BUNDLE_WORDS	64
 #define KA_BUNDLE_SIZE	(KA_BUNDLE_WORDS * sizeof(void *))
+#define KA_BUNDLE_MAX	(KA_BUNDLE_WORDS - 2)
 #define KA_BUNDLE_END	((void *)1)
 
 extern void *const ka_no_bundle[2];
@@ -24,6 +27,14 @@ extern void *const ka_no_bundle[2];
 static inline unsigned int ka_bundle_count(void *const *top)
 {
 	return ((unsigned long)top % KA_BUNDLE_SIZE - sizeof(*top)) / sizeof(*top);
+}
+
+/* Not for KA_NO_BUNDLE. */
+static inline unsigned int ka_bundle_capacity(void *const *top)
+{
+	const void *last = top[KA_BUNDLE_MAX - ka_bundle_count(top)];
+
+	return last == KA_BUNDLE_END ? KA_BUNDLE_MAX : (unsigned long)last / 2;
 }
 
 static inline void **ka_bundle_bottom(void **top)

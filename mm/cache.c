@@ -90,7 +90,7 @@ void *ka_cache_get(struct ka_heap *heap, unsigned int cls, int node, gfp_t gfp)
 {
 	struct ka_hold hold;
 	struct ka_cache *cache = ka_cache_lock(heap, 0, &hold);
-	const int local = cache ? cache_node(heap, cache) : 0;
+	const int local = cache ? cache_node(heap, cache) : ka_local_node();
 	void **top, *obj;
 
 	if (node == NUMA_NO_NODE)
@@ -184,10 +184,10 @@ static bool drain_one(struct ka_heap *heap, unsigned int above, unsigned int cls
 }
 
 /* The caller's cache, and those of the contexts that can interrupt it. */
-void ka_cache_drain_local(struct ka_heap *heap)
+void ka_cache_drain_local(struct ka_heap *heap, u64 classes)
 {
-	for (unsigned int above = 0; ; above++)
+	for (unsigned int above = 0; classes; above++)
 		for (unsigned int i = 0; i < 2 * KA_CLASSES; i++)
-			if (!drain_one(heap, above, i / 2))
+			if (classes >> i / 2 & 1 && !drain_one(heap, above, i / 2))
 				return;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* The tables that follow from the size classes, filled in once at load. */
-#include "internal.h"
+#include "pool.h"
 
 /* A pool with more objects is only more likely to be pinned by one of them. */
 #define POOL_OBJECTS	512
@@ -10,29 +10,63 @@ EXPORT_SYMBOL_KARENA(__ka_classes);
 
 struct ka_class ka_class_info[KA_CLASSES] __ro_after_init;
 struct ka_shape ka_shapes[KA_SHAPES] __ro_after_init;
+u32 ka_header_offsets[KA_SHAPES] __ro_after_init;
 
 /* More than the slots of every shape, added up, for any page size. */
-static u16 shuffled[16384] __ro_after_init;
+static s16 shuffled[16384] __ro_after_init;
 
-/* Fill @out with the offsets of @nr slots, in random order. */
-static void shuffle(u16 *out, unsigned int nr, size_t size, u64 *state)
+/* Fill @out with the places of @nr slots, in random order. */
+static void shuffle(s16 *out, unsigned int nr, size_t size, u64 *state)
 {
 	for (unsigned int i = 0; i < nr; i++) {
 		unsigned int place = ka_random_below(state, i + 1);
 
 		out[i] = out[place];
-		out[place] = i * size;
+		out[place] = -(int)(i * size / sizeof(u64));
 	}
 }
 
-static u16 *class_init(unsigned int cls, u16 *table, u64 *state)
+/*
+ * In Linux 6.1 and 6.12, ksize() takes the first byte of a compound page of over
+ * KA_MAX_SLAB bytes for an object of that size. A stray krealloc() or
+ * kfree_sensitive() would then write over a whole pool. So no object starts
+ * there unless it is the only one. The gap also holds the pool's header.
+ */
+static unsigned int slots_in(u32 bytes, u32 size)
+{
+	if (size <= bytes / 32 || (bytes > KA_MAX_SLAB && size < bytes))
+		bytes -= KA_POOL_GAP;
+	return bytes / size;
+}
+
+/* The header must be in the lowest slot's page, since those before it may be cut off. */
+static u32 header_offset(u32 slot_bytes)
+{
+	const u32 size = sizeof(struct ka_pool_header);
+
+	return -slot_bytes % PAGE_SIZE >= size ? slot_bytes + size - 1 : 0;
+}
+
+/* Would the pool after one of @bytes be worth having? */
+static bool has_larger_pool(u32 bytes, u32 size)
+{
+	/* Only with large pages: more than an eighth is left over, and is no whole page. */
+	if (bytes >= 1U << KA_POOL_SHIFT)
+		return bytes == 1U << KA_POOL_SHIFT && bytes % size % PAGE_SIZE > bytes / 8;
+	/* The gap would cost a large slot. */
+	if (KA_POOL_GAP && is_power_of_2(size) && size > (1U << KA_POOL_SHIFT) / 32)
+		return bytes < KA_MAX_SLAB;
+	return 2 * bytes <= POOL_OBJECTS * size;
+}
+
+static s16 *class_init(unsigned int cls, s16 *table, u64 *state)
 {
 	struct ka_class *info = &ka_class_info[cls];
 	const u32 size = __ka_class_size(cls);
 	unsigned int order = KA_SMALLEST_ORDER;
 
 	__ka_classes.size[cls] = size;
-	info->bundle = min_t(size_t, CONFIG_KARENA_BUNDLE_KIB * 1024 / size, KA_BUNDLE_WORDS - 2);
+	info->bundle = min_t(size_t, CONFIG_KARENA_BUNDLE_KIB * 1024 / size, KA_BUNDLE_MAX);
 	info->recycler = clamp(CONFIG_KARENA_RECYCLER_KIB * 1024U / (info->bundle * size), 1U,
 			       KA_RECYCLER_MAX + 0U);
 
@@ -46,23 +80,28 @@ static u16 *class_init(unsigned int cls, u16 *table, u64 *state)
 			.pool_bits = -bytes,
 			.minus_reciprocal = -(UINT_MAX / size + 1),
 		};
-		shuffle(table, bytes / size, size, state);
+		info->slots[order] = slots_in(bytes, size);
+		ka_header_offsets[ka_shape(cls, order)] = header_offset(info->slots[order] * size);
 		info->shuffled[order] = table;
-		table += bytes / size;
-		info->max_order = order++;
-	} while (PAGE_SHIFT + order <= KA_POOL_SHIFT && PAGE_SIZE << order <= POOL_OBJECTS * size);
+		shuffle(table, info->slots[order], size, state);
+		table += info->slots[order];
+		info->max_order = order;
+	} while (has_larger_pool(PAGE_SIZE << order++, size));
 	return table;
 }
 
 void ka_classes_init(void)
 {
 	u64 state = ka_random();
-	u16 *table = shuffled;
+	s16 *table = shuffled;
 
 	for (unsigned int cls = 0; cls < KA_CLASSES; cls++)
 		table = class_init(cls, table, &state);
-	for (size_t i = 0; i < ARRAY_SIZE(__ka_classes.index); i++)
-		__ka_classes.index[i] = __ka_class_of((i + 1) * KA_MIN_ALIGN);
+	for (size_t i = 0; i < ARRAY_SIZE(__ka_classes.index); i++) {
+		const size_t size = (i + 1) * KA_MIN_ALIGN;
+
+		__ka_classes.index[i] = __ka_class_of(ALIGN(size, ka_dma_align(size)));
+	}
 }
 
 size_t ka_quantize(struct ka_heap *heap, size_t size)

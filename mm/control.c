@@ -64,7 +64,13 @@ static int parse_switch(const char *text, size_t *value)
 
 static void trim(struct ka_heap *heap, size_t unused)
 {
-	ka_heap_trim(heap);
+	ka_trim_start(heap);
+}
+
+static void limit(struct ka_heap *heap, size_t bytes)
+{
+	if (ka_change_limit(heap, bytes))
+		ka_trim_start(heap);
 }
 
 static void fail(struct ka_heap *heap, size_t n)
@@ -85,13 +91,14 @@ static void track(struct ka_heap *heap, size_t on)
 static const struct verb {
 	const char *name;
 	int (*parse)(const char *text, size_t *value);
-	void (*apply)(struct ka_heap *heap, size_t value);
+	void (*apply)(struct ka_heap *heap, size_t value);	/* under ka_heaps_mutex */
+	bool trims;
 } verbs[] = {
-	{ "trim", NULL, trim },
-	{ "limit", parse_size, ka_heap_set_limit },
-	{ "fail", parse_count, fail },
-	{ "fail-from", parse_count, fail_from },
-	{ "track", parse_switch, track },
+	{ "trim", NULL, trim, true },
+	{ "limit", parse_size, limit, true },
+	{ "fail", parse_count, fail, false },
+	{ "fail-from", parse_count, fail_from, false },
+	{ "track", parse_switch, track, false },
 };
 
 /* A heap answers to its label; failing any such, to its name if that is its alone. */
@@ -118,16 +125,24 @@ static int apply(const struct verb *verb, const char *which, size_t value)
 	struct ka_heap *heap = NULL;
 	int err = 0;
 
+	if (verb->trims)
+		ka_rcu_wait(NULL);
 	mutex_lock(&ka_heaps_mutex);
 	if (strcmp(which, "*")) {
 		err = find_heap(which, &heap);
 		if (!err)
 			verb->apply(heap, value);
 	} else {
-		list_for_each_entry(heap, &ka_heaps, link)
+		list_for_each_entry(heap, &ka_heaps, link) {
 			verb->apply(heap, value);
+			cond_resched();
+		}
 	}
 	mutex_unlock(&ka_heaps_mutex);
+	if (verb->trims)
+		ka_trim_finish(NULL);
+	if (verb->apply == track)
+		ka_kfree_probe_update();
 	return err;
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Freeing. A hit makes every check itself, and leaves any doubt to the slow path. */
-#include "internal.h"
+#include "pool.h"
 
 /* With the cache entered. */
 static __always_inline bool cache_push(ka_local_t cache, void *obj, unsigned long tag)
@@ -17,16 +17,16 @@ static __always_inline bool cache_push(ka_local_t cache, void *obj, unsigned lon
 	ka_take_in(obj, tag);
 	*top = obj;
 	ka_cache_move(cache, cls, 1);
+	ka_leak_forget(obj);
 	return true;
 }
 
-static void release(struct ka_heap *heap, const struct ka_object *obj)
+static void release_pooled(struct ka_heap *heap, const struct ka_object *obj)
 {
-	if (READ_ONCE(heap->watchers))
-		ka_watch_free(heap, obj);
-	if (!obj->bin) {
-		ka_block_free(heap, obj->ptr);
-	} else if (ka_sanitized()) {
+	ka_leak_forget(obj->ptr);
+	if (ka_want_init_on_free())
+		memzero_explicit(obj->ptr, obj->size);
+	if (ka_sanitized()) {
 		__ka_expose(obj->ptr, sizeof(obj->tag), sizeof(obj->tag));
 		ka_take_in(obj->ptr, obj->tag);
 		ka_poison(obj->ptr, ka_class_size(obj->bin->cls));
@@ -37,17 +37,40 @@ static void release(struct ka_heap *heap, const struct ka_object *obj)
 	}
 }
 
+/* Free an object that has passed every check. */
+void ka_release(struct ka_heap *heap, const struct ka_object *obj)
+{
+	if (READ_ONCE(heap->watchers))
+		ka_watch_free(heap, obj);
+	if (obj->bin)
+		release_pooled(heap, obj);
+	else
+		ka_block_free(heap, obj->ptr);
+}
+
 void ka_free_sensitive(struct ka_heap *heap, const void *ptr)
 {
 	struct ka_object obj;
 
 	ka_might_free();
-	if (!ka_identify(heap, ptr, "ka_free", &obj))
+	if (!ka_identify_to_free(heap, ptr, "ka_free", &obj))
 		return;
 	memzero_explicit(obj.ptr, obj.size);
-	release(heap, &obj);
+	ka_release(heap, &obj);
 }
 EXPORT_SYMBOL_KARENA(ka_free_sensitive);
+
+static __always_inline bool try_hit(struct ka_heap *heap, const void *ptr, unsigned long tag)
+{
+	ka_local_t cache;
+
+	if (likely(ka_cache_enter(heap, &cache)) && cache_push(cache, (void *)ptr, tag)) {
+		ka_cache_leave();
+		return true;
+	}
+	ka_cache_leave();
+	return false;
+}
 
 static noinline void free_slow(struct ka_heap *heap, const void *ptr)
 {
@@ -55,32 +78,52 @@ static noinline void free_slow(struct ka_heap *heap, const void *ptr)
 
 	if (ZERO_OR_NULL_PTR(ptr))
 		return;
-	if (ka_want_init_on_free()) {
-		ka_free_sensitive(heap, ptr);
-		return;
-	}
 	/* A block need not be looked up twice. */
 	if (!READ_ONCE(heap->watchers) && !ka_in_pool(heap, ptr, &obj.tag) &&
 	    ka_block_free(heap, ptr))
 		return;
-	if (ka_identify(heap, ptr, "ka_free", &obj))
-		release(heap, &obj);
+	if (ka_identify_to_free(heap, ptr, "ka_free", &obj))
+		ka_release(heap, &obj);
+}
+
+/* ka_release() for an object whose grace period is over. These come in floods. */
+void ka_release_undeferred(struct ka_heap *heap, const struct ka_object *obj)
+{
+	if (!obj->bin || ka_sanitized() || !try_hit(heap, obj->ptr, obj->tag))
+		ka_release(heap, obj);
+}
+
+/* Is this a pool's object that is not deferred, though others there are? Takes no lock. */
+static __always_inline bool is_beside_deferred(const struct ka_heap *heap, const void *ptr,
+					       unsigned long tag)
+{
+	const size_t shape = ka_tag_shape(heap, tag);
+	struct ka_pool *pool;
+	unsigned int slot;
+
+	if (ka_tag_node(heap, tag ^ KA_TAG_DEFERRED) >= ka_nodes())
+		return false;
+	pool = ka_pool_from_header(heap, ptr, shape);
+	slot = ka_slot_of(ptr, shape);
+	return pool && slot < pool->nr_slots && !ka_slot_is_deferred(pool, slot);
+}
+
+static noinline void free_missed(struct ka_heap *heap, const void *ptr)
+{
+	unsigned long tag;
+
+	if (!ka_tag_of(ptr, &tag) || !is_beside_deferred(heap, ptr, tag) ||
+	    !try_hit(heap, ptr, tag ^ KA_TAG_DEFERRED))
+		free_slow(heap, ptr);
 }
 
 void ka_free(struct ka_heap *heap, const void *ptr)
 {
-	ka_local_t cache;
 	unsigned long tag;
 
 	ka_might_free();
-	if (likely(ka_tag_of(ptr, &tag))) {
-		if (likely(ka_cache_enter(heap, &cache)) && cache_push(cache, (void *)ptr, tag)) {
-			ka_cache_leave();
-			return;
-		}
-		ka_cache_leave();
-	}
-	free_slow(heap, ptr);
+	if (unlikely(!ka_tag_of(ptr, &tag)) || !try_hit(heap, ptr, tag))
+		free_missed(heap, ptr);
 }
 EXPORT_SYMBOL_KARENA(ka_free);
 
@@ -99,7 +142,7 @@ static __always_inline size_t push_run(ka_local_t cache, void *const *objs, size
 	top = ka_cache_read(cache->active[cls]);
 	if (ka_bundle_full(top))
 		return 0;
-	n = min_t(size_t, n, ka_class_info[cls].bundle - ka_bundle_count(top));
+	n = min_t(size_t, n, ka_bundle_capacity(top) - ka_bundle_count(top));
 	geometry = ka_shapes[shape];
 	for (i = 0; i < n; i++) {
 		void *obj = objs[i];
@@ -115,6 +158,8 @@ static __always_inline size_t push_run(ka_local_t cache, void *const *objs, size
 		top[i] = obj;
 	}
 	ka_cache_move(cache, cls, i);
+	for (size_t j = 0; KA_LEAK_CHECKED && j < i; j++)
+		ka_leak_forget(objs[j]);
 	return i;
 }
 
@@ -130,7 +175,7 @@ void ka_free_bulk(struct ka_heap *heap, size_t n, void *const *objs)
 			done = push_run(cache, objs, n, tag);
 		ka_cache_leave();
 		if (!done) {
-			free_slow(heap, *objs);
+			free_missed(heap, *objs);
 			done = 1;
 		}
 	}

@@ -20,10 +20,15 @@ static enum ka_backend pick_backend(enum ka_backend asked)
 	return IS_ENABLED(CONFIG_KARENA_DEFAULT_SYSTEM) ? KA_BACKEND_SYSTEM : KA_BACKEND_BINNED;
 }
 
-/* Top bits of 10, so that no tag is a small number or a kernel address. */
+/*
+ * A slab page has its counters where a pool has its tag. On 32 bits they fill the
+ * word, with the objects in use in one half or the other. There are never 32,768,
+ * so bits 15 and 31 together rule a slab out. The top bits of 100 also keep a tag
+ * from being a small number, or a kernel address in the usual layouts.
+ */
 unsigned long ka_make_key(void)
 {
-	return (unsigned long)ka_random() >> 2 | 1UL << (BITS_PER_LONG - 1);
+	return (unsigned long)ka_random() >> 3 | BIT(BITS_PER_LONG - 1) | BIT(15);
 }
 
 static int heap_init(struct ka_heap *heap, const char *name, const struct ka_heap_opts *opts)
@@ -39,6 +44,7 @@ static int heap_init(struct ka_heap *heap, const char *name, const struct ka_hea
 	};
 	memcpy(heap->name, name, strlen(name));
 	spin_lock_init(&heap->lock);
+	ka_blocks_init(&heap->blocks);
 	INIT_LIST_HEAD(&heap->spares);
 	INIT_LIST_HEAD(&heap->published);
 	heap->bins = ka_meta_alloc(table, NUMA_NO_NODE, GFP_KERNEL);
@@ -54,6 +60,8 @@ static int heap_init(struct ka_heap *heap, const char *name, const struct ka_hea
 	if (err) {
 		ka_meta_free(heap->quarantine);
 		ka_meta_free(heap->bins);
+	} else if (opts->track || ka_track_all) {
+		ka_kfree_probe_update();
 	}
 	return err;
 }
@@ -97,6 +105,7 @@ EXPORT_SYMBOL_KARENA(ka_heap_name);
  */
 static void lock_and_drain(struct ka_heap *heap)
 {
+	ka_rcu_wait(heap);
 	ka_cpus_settle(heap);	/* the mutex must not be held through a grace period */
 	mutex_lock(&ka_heaps_mutex);
 	ka_cpus_settle(heap);
@@ -140,6 +149,7 @@ static size_t heap_exit(struct ka_heap *heap)
 {
 	struct ka_heap_stats left;
 
+	ka_check_kfrees(heap);
 	lock_and_drain(heap);
 	ka_heap_stats(heap, &left);
 	if (left.live_objects)
@@ -152,6 +162,8 @@ static size_t heap_exit(struct ka_heap *heap)
 	ka_cpus_exit(heap);
 	mutex_unlock(&ka_heaps_mutex);
 
+	if (heap->watchers & KA_WATCH_TRACK)
+		ka_kfree_probe_update();
 	ka_blocks_abandon(heap);
 	ka_bins_for_each(heap, bin_free, NULL);
 	ka_meta_free(heap->quarantine);
@@ -176,7 +188,7 @@ int ka_heaps_init(void)
 	for (size_t i = 0; i < ARRAY_SIZE(ka_secret); i++)
 		ka_secret[i] = ka_random();
 	ka_classes_init();
-	ka_watch_all(KA_WATCH_TOOLS, ka_sanitized() || KA_LEAK_CHECKED);
+	ka_watch_all(KA_WATCH_TOOLS, ka_sanitized());
 	return heap_init(ka_default_heap, "default", &(struct ka_heap_opts){});
 }
 

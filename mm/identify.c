@@ -1,44 +1,64 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* What is this pointer? Either a live object of the heap, or a misuse to report. */
-#include "internal.h"
+#include "pool.h"
 
-static noinline void refuse(struct ka_heap *heap, const void *ptr, const char *call,
-			    enum ka_misuse kind)
+struct owner_search {
+	const struct ka_heap *not;
+	void *ptr;
+	char name[KA_NAME_MAX + 1];
+};
+
+static bool is_owner(struct ka_heap *heap, void *arg)
+{
+	struct owner_search *search = arg;
+	struct ka_object obj = { .ptr = search->ptr };
+
+	if (heap == search->not ||
+	    (!ka_in_pool(heap, obj.ptr, &obj.tag) && ka_blocks_identify(&heap->blocks, &obj)))
+		return false;
+	memcpy(search->name, heap->name, sizeof(heap->name));
+	return true;
+}
+
+/* Report that @call cannot take @ptr, and name the heap that could. */
+noinline void ka_refuse(struct ka_heap *heap, const void *ptr, const char *call,
+			enum ka_misuse kind)
 {
 	static const char *const what[] = {
 		[KA_MISUSE_DOUBLE_FREE] = "double free or use after free of",
 		[KA_MISUSE_INTERIOR] = "interior pointer",
 		[KA_MISUSE_FOREIGN] = "foreign (or long freed) pointer",
 	};
-	char owner[KA_NAME_MAX + 1];
+	struct owner_search search = { .not = heap, .ptr = (void *)ptr };
 
-	if (ka_registry_owner(heap, ptr, owner))
+	if (ka_registry_visit(is_owner, &search))
 		__ka_report(KA_MISUSE_WRONG_HEAP, "%s: heap \"%s\": wrong heap for %p, of \"%s\"",
-			    call, heap->name, ptr, owner);
+			    call, heap->name, ptr, search.name);
 	else
 		__ka_report(kind, "%s: heap \"%s\": %s %p", call, heap->name, what[kind], ptr);
 }
 
-static enum ka_misuse identify_pooled(struct ka_heap *heap, struct ka_object *obj)
+/* Fill in the bin and the size of a live object in a pool, given its @ptr and @tag. */
+void ka_identify_pooled(const struct ka_heap *heap, struct ka_object *obj)
 {
-	const size_t shape = (obj->tag ^ heap->key) % KA_SHAPES;
+	obj->bin = ka_tag_bin(heap, obj->tag);
+	obj->size = ka_class_size(obj->bin->cls);
+	if (ka_sanitized())
+		obj->size = ka_exposed_size(obj->ptr, obj->size);
+}
 
-	if (!ka_starts_object(obj->ptr, &ka_shapes[shape]))
+static enum ka_misuse check_pooled(struct ka_heap *heap, struct ka_object *obj)
+{
+	const struct ka_shape *shape = &ka_shapes[ka_tag_shape(heap, obj->tag)];
+
+	obj->deferred = obj->tag & KA_TAG_DEFERRED;
+	obj->tag &= ~KA_TAG_DEFERRED;
+	if (!ka_starts_object(obj->ptr, shape))
 		return KA_MISUSE_INTERIOR;
 	if (ka_peek(obj->ptr) == ka_free_mark(obj->ptr, obj->tag))
 		return KA_MISUSE_DOUBLE_FREE;
-	obj->bin = ka_tag_bin(heap, obj->tag);
-	obj->size = ka_class_size(ka_shape_class(shape));
-	if (ka_sanitized())
-		obj->size = ka_exposed_size(obj->ptr, obj->size);
+	ka_identify_pooled(heap, obj);
 	return KA_MISUSE_NONE;
-}
-
-static enum ka_misuse identify_block(struct ka_heap *heap, struct ka_object *obj)
-{
-	obj->bin = NULL;
-	obj->size = ka_block_size(heap, obj->ptr);
-	return obj->size ? KA_MISUSE_NONE : ka_blocks_explain(heap, obj->ptr);
 }
 
 /* NULL and ZERO_SIZE_PTR are no objects, and no misuse either. */
@@ -50,12 +70,26 @@ bool ka_identify(struct ka_heap *heap, const void *ptr, const char *call, struct
 		return false;
 	obj->ptr = (void *)ptr;
 	if (ka_in_pool(heap, ptr, &obj->tag))
-		kind = identify_pooled(heap, obj);
+		kind = check_pooled(heap, obj);
 	else
-		kind = identify_block(heap, obj);
+		kind = ka_blocks_identify(&heap->blocks, obj);
 	if (unlikely(kind))
-		refuse(heap, ptr, call, kind);
+		ka_refuse(heap, ptr, call, kind);
 	return !kind;
+}
+
+/* The same, for a call that frees or resizes: ka_free_rcu() must not have had the object. */
+bool ka_identify_to_free(struct ka_heap *heap, const void *ptr, const char *call,
+			 struct ka_object *obj)
+{
+	if (!ka_identify(heap, ptr, call, obj))
+		return false;
+	if (obj->deferred && obj->bin)
+		obj->deferred = ka_slot_is_deferred(ka_pool_find(heap, obj),
+						    ka_object_slot(heap, obj));
+	if (unlikely(obj->deferred))
+		ka_refuse(heap, ptr, call, KA_MISUSE_DOUBLE_FREE);
+	return !obj->deferred;
 }
 
 size_t ka_usable_size(struct ka_heap *heap, const void *ptr)

@@ -2,16 +2,17 @@
 /* Reports of misuse, and the traps that catch them. */
 #include "internal.h"
 
+DEFINE_RAW_SPINLOCK(ka_traps_lock);
 static struct ka_trap *traps;	/* the newest first */
 
 void ka_trap_begin(struct ka_trap *trap)
 {
 	unsigned long flags;
 
-	spin_lock_irqsave(&ka_heaps_lock, flags);
+	raw_spin_lock_irqsave(&ka_traps_lock, flags);
 	*trap = (struct ka_trap){ .task = ka_task(), .next = traps };
 	traps = trap;
-	spin_unlock_irqrestore(&ka_heaps_lock, flags);
+	raw_spin_unlock_irqrestore(&ka_traps_lock, flags);
 }
 EXPORT_SYMBOL_KARENA(ka_trap_begin);
 
@@ -20,12 +21,12 @@ enum ka_misuse ka_trap_end(struct ka_trap *trap)
 	struct ka_trap **link = &traps;
 	unsigned long flags;
 
-	spin_lock_irqsave(&ka_heaps_lock, flags);
+	raw_spin_lock_irqsave(&ka_traps_lock, flags);
 	while (*link && *link != trap)
 		link = &(*link)->next;
 	if (*link)
 		*link = trap->next;
-	spin_unlock_irqrestore(&ka_heaps_lock, flags);
+	raw_spin_unlock_irqrestore(&ka_traps_lock, flags);
 	return trap->kind;
 }
 EXPORT_SYMBOL_KARENA(ka_trap_end);
@@ -36,11 +37,11 @@ static struct ka_trap *own_trap(void)
 	struct ka_trap *trap;
 	unsigned long flags;
 
-	spin_lock_irqsave(&ka_heaps_lock, flags);
+	raw_spin_lock_irqsave(&ka_traps_lock, flags);
 	trap = traps;
 	while (trap && trap->task != task)
 		trap = trap->next;
-	spin_unlock_irqrestore(&ka_heaps_lock, flags);
+	raw_spin_unlock_irqrestore(&ka_traps_lock, flags);
 	return trap;
 }
 
@@ -75,3 +76,12 @@ void __ka_report_range(const char *call, size_t at, size_t n, size_t len)
 			    call, n, at, len);
 }
 EXPORT_SYMBOL_KARENA(__ka_report_range);
+
+/* For @n objects, which may be none, that are found to have been passed to kfree(). */
+void ka_report_kfrees(const struct ka_heap *heap, unsigned int n)
+{
+	if (unlikely(n))
+		__ka_report(KA_MISUSE_KFREE,
+			    "heap \"%s\": %u of its objects went to kfree(); track it to see who",
+			    heap->name, n);
+}

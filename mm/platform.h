@@ -11,27 +11,41 @@
  * ka_local_node()
  * ka_nodes()			one more than the highest node
  * ka_may_wait(gfp)		may this caller wait for other CPUs?
+ * ka_may_vmalloc(size, gfp)	could vmalloc serve this, where pages or kmalloc could not?
+ * ka_is_vmalloc(ptr)
+ * ka_dma_align(size)		how much of KA_DMA_ALIGN kmalloc gives an object of this size
+ * ka_count_reclaimable(node, bytes)	add to what the system is told the shrinker can free
  * ka_task()			who is calling, or NULL in an interrupt
  * trace_karena_*()		tracepoints, or nothing
  * struct ka_host		what the platform keeps in each heap
  *
+ * KA_MAX_CONTIGUOUS		the largest size or alignment without vmalloc
+ * KA_MAX_USUAL_ALIGN		where kmalloc's alignment rule stops
+ * KA_MAX_SLAB			kmalloc serves larger objects with whole pages
+ * KA_HAS_SHRINKER		does the system ask for cached memory before it refuses a request?
+ * KA_POOL_GAP			the room that a pool keeps before its first object, if that is cheap
+ *
+ * While a heap is tracked, to catch a kfree() of its objects in the act:
+ *
+ * struct ka_kfree_watch	a part of an object's tracking record
+ * ka_kfree_watch(watch, heap, ptr), ka_kfree_unwatch(watch)
+ * ka_kfree_probe_update()	call with no lock held, after tracking has started or stopped
+ *
  * And for kmemleak, if KA_LEAK_CHECKED:
  *
- * ka_leak_note(obj, size, gfp)	an object in our own pages has an owner,
- * ka_leak_forget(obj)		has none any more,
- * ka_leak_excuse(obj)		or has been reported already
+ * ka_leak_excuse(obj)		an object in our own pages has been reported already
  * ka_leak_skip(record, from, gfp)	pointers before @from (all, for NULL) are not references
  */
 #ifndef KA_PLATFORM_H
 #define KA_PLATFORM_H
+
+#include "tree.h"
 
 #ifdef __KERNEL__
 #include "kernel/platform.h"
 #else
 #include "user/platform.h"
 #endif
-
-#include "tree.h"
 
 #define KA_SYMBOL_MAX	96
 #define KA_STACK_MAX	24
@@ -49,10 +63,15 @@ void ka_complain(const char *message);
 void *__must_check ka_meta_alloc(size_t size, int node, gfp_t gfp);
 void ka_meta_free(const void *ptr);
 
-/* Pages for pools, aligned to their size. They are freed with a tag of 0. */
-void *__must_check ka_pages_alloc(unsigned int order, int node, gfp_t gfp);
-void ka_pages_tag(void *pages, unsigned int order, unsigned long tag);
-void ka_pages_free(void *pages, unsigned int order);
+/*
+ * Whole pages for a pool. They end on a multiple of the power of two that holds
+ * @bytes. They are freed with a tag of 0.
+ */
+void *__must_check ka_pages_alloc(size_t bytes, int node, gfp_t gfp);
+void ka_pages_tag(void *pages, size_t bytes, unsigned long tag);
+void ka_pages_free(void *pages, size_t bytes);
+/* Count the kfree() calls that these pages have had since the last time, and undo their effect. */
+unsigned int ka_pages_count_kfrees(void *pages, size_t bytes);
 
 /* Finish giving back what has been freed. May sleep. */
 void ka_system_trim(void);
@@ -67,45 +86,70 @@ struct ka_request {
 	int node;
 	gfp_t gfp;
 	unsigned long caller;
+	bool may_vmalloc;
 	bool growing;	/* so it may well be asked to grow again */
+	bool past_limit;	/* as __GFP_NOFAIL is */
 };
+
+/* A request from whoever called the function that this is in. */
+#define KA_REQUEST(size, align, node, gfp, may_vmalloc) \
+	(&(struct ka_request){ size, align, node, gfp, _RET_IP_, may_vmalloc, false, false })
 
 enum ka_source {
-	KA_FROM_PAGES,		/* whole pages, else as KA_FROM_ANYWHERE */
-	KA_FROM_ANYWHERE,	/* kvmalloc() */
-	KA_FROM_SLAB,		/* kmalloc() */
+	KA_FROM_PAGES,
+	KA_FROM_SLAB,		/* kmalloc(), or malloc() */
+	KA_FROM_VMALLOC,
 };
 
-/* A recorded block. The platform fills in all but @charge and @slack. */
+/* A recorded block. The platform fills in @extent, @room, @node and @own_pages. */
 struct ka_block {
-	struct ka_extent extent;
-	size_t charge;	/* its memory */
-	size_t slack;	/* the part of that which is neither usable nor rounding */
+	struct ka_extent extent;	/* its usable bytes */
+	size_t room;	/* what those could grow to in place */
+	size_t charge;	/* all that it takes, with padding and this record */
 	int node;	/* or NUMA_NO_NODE, if it must not serve another request */
+	u8 source;
 	bool own_pages;	/* no other allocator describes it to a sanitizer or leak checker */
+	bool deferred;	/* it waits for a grace period */
+	bool lost;	/* a kfree() or kvfree() has freed its memory */
 };
 
+/* What a block would be charged. */
+size_t ka_system_cost(const struct ka_request *req, enum ka_source source);
 struct ka_block *__must_check ka_system_alloc(const struct ka_request *req, enum ka_source source);
 /* Called only if KA_SYSTEM_GROWS: grow a large block, perhaps with no copy. */
 bool __must_check ka_system_grow(struct ka_block *block, size_t size);
+/* As ka_pages_count_kfrees(), as far as that can be known. It may set @block->lost. */
+unsigned int ka_system_count_kfrees(struct ka_block *block);
+/* Does anybody else hold a reference to its pages? */
+bool ka_system_is_shared(const struct ka_block *block);
 void ka_system_free(struct ka_block *block);
 /* Free the record, and leave its memory allocated for good. */
 void ka_system_abandon(struct ka_block *block);
+
+/* Wait for the frees after a grace period that @heap, or any heap for NULL, has pending. */
+void ka_rcu_wait(struct ka_heap *heap);
 
 /* Give a heap its caches, and take away ones that have been drained. */
 int __must_check ka_cpus_init(struct ka_heap *heap);
 void ka_cpus_exit(struct ka_heap *heap);
 /* Make every hit miss, or stop doing so. ka_cache_lock() still finds the caches. */
 void ka_cpus_bypass(struct ka_heap *heap, bool bypass);
-/* Wait for the frees and drains that are under way in the background. May sleep. */
+/*
+ * For a heap that nobody uses: end all drains in the background. A second call
+ * waits for no grace period. May sleep.
+ */
 void ka_cpus_settle(struct ka_heap *heap);
 
 typedef void ka_cache_fn(struct ka_heap *heap, struct ka_cache *cache, void *arg);
 
 /* Call @fn for each cache of @heap, wherever it is and whoever is using it. */
 void ka_cpus_for_each(struct ka_heap *heap, ka_cache_fn *fn, void *arg);
-/* Have every CPU drain its own, and settle. May sleep. */
-void ka_cpus_drain(struct ka_heap *heap);
+/* Have the bundles of @classes taken from every CPU. Wakes nothing unless @gfp may wake kswapd. */
+void ka_cpus_drain_soon(struct ka_heap *heap, u64 classes, gfp_t gfp);
+/* The same for all classes, and for a caller that may sleep. */
+void ka_cpus_drain_start(struct ka_heap *heap);
+/* Wait for what that has started in @heap, or in all heaps for NULL. */
+void ka_cpus_drain_wait(struct ka_heap *heap);
 
 /*
  * This CPU's cache for the context that is @above levels over the caller's, or

@@ -1,83 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Pools: pages cut into objects of one class, counted from the end.
+ * A bin's pools, and the way of objects into and out of them.
  *
- * A pool's record lives outside the pages. Slots that were never used go out in
- * the order of a shuffled table, from a random place in it, and slots that have
- * come back have a bit each. The pool belongs to the bin of the node that it
- * was asked for, and leaves it with its last object.
+ * Slots that were never used go out in the order of a shuffled table, from a
+ * random place in it, and slots that have come back have a bit each. A pool
+ * belongs to the bin of the node that it was asked for, and leaves it with its
+ * last object.
  */
-#include "internal.h"
+#include "pool.h"
 
-struct ka_pool {
-	struct ka_extent extent;
-	u16 nr_slots, nr_free;
-	u16 nr_unused, cursor;	/* of the free slots, those still to come from the table */
-	struct list_head link;	/* in bin->with_room[], if any slot is free */
-	unsigned long returned[];
-};
-
-static struct ka_pool *pool_of(struct ka_extent *extent)
-{
-	return container_of(extent, struct ka_pool, extent);
-}
-
-static unsigned int pool_order(const struct ka_pool *pool)
-{
-	return __fls(pool->extent.size) - PAGE_SHIFT;
-}
-
-/* Pools are ranked by free slots: 1 to 3, 4 to 15, 16 to 63, and more. */
+/* Pools are ranked by free slots: 1 to 3, 4 to 15, 16 to 63, more, and none. */
 static unsigned int rank_of(unsigned int nr_free)
 {
-	return min_t(unsigned int, __fls(nr_free) / 2, KA_RANKS - 1);
+	return nr_free ? min_t(unsigned int, __fls(nr_free) / 2, KA_RANKS - 1) : KA_RANKS;
 }
 
 static void pool_set_free(struct ka_bin *bin, struct ka_pool *pool, unsigned int nr_free)
 {
-	unsigned int was = pool->nr_free;
-
+	if (rank_of(nr_free) != rank_of(pool->nr_free))
+		list_move(&pool->link, &bin->by_rank[rank_of(nr_free)]);
 	pool->nr_free = nr_free;
-	if (was && nr_free && rank_of(was) == rank_of(nr_free))
-		return;
-	if (was)
-		list_del(&pool->link);
-	if (nr_free)
-		list_add(&pool->link, &bin->with_room[rank_of(nr_free)]);
-}
-
-static unsigned long pool_tag(const struct ka_bin *bin, const struct ka_pool *pool)
-{
-	return ka_node_tag(bin->heap, bin->node) ^ ka_shape(bin->cls, pool_order(pool));
-}
-
-/* Slots that were never handed out are marked too, so that freeing one is caught. */
-static void pool_format(const struct ka_bin *bin, const struct ka_pool *pool)
-{
-	const struct ka_extent *extent = &pool->extent;
-	const unsigned long tag = pool_tag(bin, pool);
-	const size_t size = ka_class_size(bin->cls);
-	void *obj = extent->start + extent->size;
-
-	if (ka_sanitized())
-		__ka_expose(extent->start, extent->size, extent->size);
-#pragma GCC unroll 4
-	for (size_t left = pool->nr_slots; left; left--)
-		ka_take_in(obj -= size, tag);
-	if (ka_sanitized())
-		ka_poison(extent->start, extent->size);
-	ka_pages_tag(extent->start, pool_order(pool), tag);
 }
 
 /* For a pool with every slot free. */
 static void pool_join(struct ka_bin *bin, struct ka_pool *pool)
 {
-	memset(pool->returned, 0, BITS_TO_LONGS(pool->nr_slots) * sizeof(long));
+	memset(pool->returned, 0, 2 * BITS_TO_LONGS(pool->nr_slots) * sizeof(long));
+	pool->nr_free = pool->nr_slots;
 	pool->nr_unused = pool->nr_slots;
 	pool->cursor = ka_random_below(&bin->shuffle, pool->nr_slots);
-	pool_set_free(bin, pool, pool->nr_slots);
+	list_add(&pool->link, &bin->by_rank[rank_of(pool->nr_free)]);
 	ka_tree_insert(&bin->pools, &pool->extent);
-	bin->nr_pools++;
+	WRITE_ONCE(bin->nr_pools, bin->nr_pools + 1);
 	bin->nr_slots += pool->nr_slots;
 	bin->pool_bytes += pool->extent.size;
 }
@@ -85,51 +39,16 @@ static void pool_join(struct ka_bin *bin, struct ka_pool *pool)
 static void pool_leave(struct ka_bin *bin, struct ka_pool *pool)
 {
 	bin->taken -= pool->nr_slots - pool->nr_free;
-	pool_set_free(bin, pool, 0);
+	list_del(&pool->link);
 	ka_tree_remove(&bin->pools, &pool->extent);
-	bin->nr_pools--;
+	WRITE_ONCE(bin->nr_pools, bin->nr_pools - 1);
 	bin->nr_slots -= pool->nr_slots;
 	bin->pool_bytes -= pool->extent.size;
 }
 
-static struct ka_pool *pool_create_order(struct ka_bin *bin, unsigned int order, gfp_t gfp)
-{
-	const u32 bytes = PAGE_SIZE << order;
-	const unsigned int nr = bytes / (u32)ka_class_size(bin->cls);
-	struct ka_pool *pool;
-	void *pages;
-
-	/* Spares of other classes are not worth a new peak. */
-	if (atomic_long_read(&bin->heap->footprint) + bytes > atomic_long_read(&bin->heap->peak))
-		ka_spares_drop(bin->heap, bytes);
-	if (!ka_charge(bin->heap, bytes, gfp))
-		return NULL;
-	pages = ka_pages_alloc(order, bin->node, gfp);
-	if (!pages)
-		goto uncharge;
-	pool = ka_meta_alloc(sizeof(*pool) + BITS_TO_LONGS(nr) * sizeof(long), bin->node, gfp);
-	if (!pool)
-		goto free_pages;
-	ka_leak_skip(pool, pool->extent.child, gfp);
-	ka_note_peak(bin->heap);
-	pool->extent.start = pages;
-	pool->extent.size = bytes;
-	pool->nr_slots = nr;
-	pool->nr_free = 0;
-	pool_format(bin, pool);
-	trace_karena_pool_create(bin->heap->label, ka_class_size(bin->cls), bin->node, bytes);
-	return pool;
-
-free_pages:
-	ka_pages_free(pages, order);
-uncharge:
-	ka_uncharge(bin->heap, bytes);
-	return NULL;
-}
-
 /*
  * A bin's first pools are small, so that a lightly used class costs little. So
- * are all pools near the limit, where one class must not take what is left.
+ * are the last pools before the limit.
  */
 static unsigned int preferred_order(const struct ka_bin *bin, size_t nr_pools)
 {
@@ -138,38 +57,27 @@ static unsigned int preferred_order(const struct ka_bin *bin, size_t nr_pools)
 	const size_t limit = READ_ONCE(bin->heap->limit);
 
 	while (limit && order > info->min_order &&
-	       atomic_long_read(&bin->heap->footprint) + (16 * PAGE_SIZE << order) > limit)
+	       atomic_long_read(&bin->heap->footprint) + (4 * PAGE_SIZE << order) > limit)
 		order--;
 	return order;
 }
 
-static struct ka_pool *pool_create(struct ka_bin *bin, size_t nr_pools, gfp_t gfp)
+/* A spare or a new pool, for a bin whose @nr_pools are full. */
+static struct ka_pool *pool_get(struct ka_bin *bin, size_t nr_pools, gfp_t gfp)
 {
 	const unsigned int smallest = ka_class_info[bin->cls].min_order;
 	const unsigned int order = preferred_order(bin, nr_pools);
-	struct ka_extent *spare = ka_spare_get(bin->heap, bin, bin->node, 0, SIZE_MAX);
 	struct ka_pool *pool = NULL;
+	struct ka_extent *spare;
 
+	if (!ka_limit_allows_pool(bin->heap, ka_pool_bytes(bin, order), !nr_pools))
+		return NULL;
+	spare = ka_spare_get(bin->heap, bin, bin->node, 0, SIZE_MAX);
 	if (spare)
-		return pool_of(spare);
-	gfp &= ~__GFP_NOFAIL;
+		return ka_pool_of(spare);
 	if (order > smallest)
-		pool = pool_create_order(bin, order, gfp & ~(__GFP_RECLAIM | __GFP_HIGH));
-	return pool ?: pool_create_order(bin, smallest, gfp);
-}
-
-void ka_pool_destroy(struct ka_bin *bin, struct ka_extent *extent)
-{
-	struct ka_pool *pool = pool_of(extent);
-
-	trace_karena_pool_release(bin->heap->label, ka_class_size(bin->cls), bin->node,
-				  extent->size);
-	if (ka_sanitized())
-		__ka_expose(extent->start, extent->size, extent->size);
-	ka_pages_tag(extent->start, pool_order(pool), 0);
-	ka_pages_free(extent->start, pool_order(pool));
-	ka_uncharge(bin->heap, extent->size);
-	ka_meta_free(pool);
+		pool = ka_pool_create(bin, order, gfp & ~(__GFP_RECLAIM | __GFP_HIGH));
+	return pool ?: ka_pool_create(bin, smallest, gfp);
 }
 
 static void take_returned(struct ka_pool *pool, void *slot0, size_t size, void **objs, size_t n)
@@ -186,16 +94,16 @@ static void take_returned(struct ka_pool *pool, void *slot0, size_t size, void *
 	}
 }
 
-static void take_unused(struct ka_pool *pool, void *slot0, const u16 *table, void **objs, size_t n)
+static void take_unused(struct ka_pool *pool, u64 *slot0, const s16 *table, void **objs, size_t n)
 {
 	pool->nr_unused -= n;
 	while (n) {
 		const size_t run = min_t(size_t, n, pool->nr_slots - pool->cursor);
-		const u16 *offsets = table + pool->cursor;
+		const s16 *offsets = table + pool->cursor;
 
 #pragma GCC unroll 4
 		for (size_t i = 0; i < run; i++)
-			objs[i] = slot0 - offsets[i];
+			objs[i] = slot0 + offsets[i];
 		pool->cursor = pool->cursor + run == pool->nr_slots ? 0 : pool->cursor + run;
 		objs += run;
 		n -= run;
@@ -211,7 +119,7 @@ static unsigned int pool_take(struct ka_bin *bin, struct ka_pool *pool, void **o
 	void *slot0 = pool->extent.start + pool->extent.size - size;
 
 	take_returned(pool, slot0, size, objs, returned);
-	take_unused(pool, slot0, ka_class_info[bin->cls].shuffled[pool_order(pool)],
+	take_unused(pool, slot0, ka_class_info[bin->cls].shuffled[ka_pool_order(pool)],
 		    objs + returned, n - returned);
 	bin->taken += n;
 	pool_set_free(bin, pool, pool->nr_free - n);
@@ -223,7 +131,7 @@ static unsigned int take_from_fullest(struct ka_bin *bin, void **objs, unsigned 
 	unsigned int have = 0, rank = 0;
 
 	while (have < want && rank < KA_RANKS) {
-		struct list_head *list = &bin->with_room[rank];
+		struct list_head *list = &bin->by_rank[rank];
 
 		if (list_empty(list))
 			rank++;
@@ -242,21 +150,21 @@ unsigned int ka_pools_take(struct ka_bin *bin, void **objs, unsigned int n, gfp_
 	unsigned int have;
 	size_t nr_pools;
 
-	spin_lock_irqsave(&bin->lock, flags);
+	raw_spin_lock_irqsave(&bin->lock, flags);
 	have = take_from_fullest(bin, objs, n);
 	nr_pools = bin->nr_pools;
-	spin_unlock_irqrestore(&bin->lock, flags);
+	raw_spin_unlock_irqrestore(&bin->lock, flags);
 	if (have)
 		return have;
 
-	pool = pool_create(bin, nr_pools, gfp);
+	pool = pool_get(bin, nr_pools, gfp);
 	if (!pool)
 		return 0;
 
-	spin_lock_irqsave(&bin->lock, flags);
+	raw_spin_lock_irqsave(&bin->lock, flags);
 	pool_join(bin, pool);
 	have = pool_take(bin, pool, objs, n);
-	spin_unlock_irqrestore(&bin->lock, flags);
+	raw_spin_unlock_irqrestore(&bin->lock, flags);
 	return have;
 }
 
@@ -264,9 +172,10 @@ unsigned int ka_pools_take(struct ka_bin *bin, void **objs, unsigned int n, gfp_
 static void *const *pool_put(struct ka_bin *bin, struct ka_pool *pool,
 			     void *const *objs, void *const *end)
 {
-	const u64 reciprocal = -ka_shapes[ka_shape(bin->cls, pool_order(pool))].minus_reciprocal;
-	const size_t bytes = pool->extent.size;
-	const unsigned long last = (unsigned long)pool->extent.start + bytes - 1;
+	const struct ka_shape *shape = &ka_shapes[ka_shape(bin->cls, ka_pool_order(pool))];
+	const u64 reciprocal = -shape->minus_reciprocal;
+	const size_t bytes = pool->nr_slots * ka_class_size(bin->cls);
+	const unsigned long last = (unsigned long)pool->extent.start + pool->extent.size - 1;
 	void *const *at = objs;
 
 	do {
@@ -289,21 +198,22 @@ void ka_pools_put(struct ka_bin *bin, void *const *objs, unsigned int n)
 	const void *twice = NULL;
 	unsigned long flags;
 
-	spin_lock_irqsave(&bin->lock, flags);
+	raw_spin_lock_irqsave(&bin->lock, flags);
 	while (objs != end) {
 		struct ka_extent *extent = ka_tree_find(&bin->pools, *objs);
-		void *const *next = extent ? pool_put(bin, pool_of(extent), objs, end) : objs;
+		struct ka_pool *pool = extent ? ka_pool_of(extent) : NULL;
+		void *const *next = pool ? pool_put(bin, pool, objs, end) : objs;
 
 		if (unlikely(next == objs)) {
 			twice = *next++;
-		} else if (pool_of(extent)->nr_free == pool_of(extent)->nr_slots) {
-			pool_leave(bin, pool_of(extent));
+		} else if (pool->nr_free == pool->nr_slots) {
+			pool_leave(bin, pool);
 			extent->child[0] = emptied;
 			emptied = extent;
 		}
 		objs = next;
 	}
-	spin_unlock_irqrestore(&bin->lock, flags);
+	raw_spin_unlock_irqrestore(&bin->lock, flags);
 
 	while (emptied) {
 		struct ka_extent *extent = emptied;
@@ -316,6 +226,61 @@ void ka_pools_put(struct ka_bin *bin, void *const *objs, unsigned int n)
 			    bin->heap->name, twice);
 }
 
+/* The record of the pool that live object @ptr is in. */
+struct ka_pool *ka_pool_search(struct ka_bin *bin, const void *ptr)
+{
+	struct ka_extent *extent;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&bin->lock, flags);
+	extent = ka_tree_find(&bin->pools, ptr);
+	raw_spin_unlock_irqrestore(&bin->lock, flags);
+	return ka_pool_of(extent);
+}
+
+/* Is well over half of the bin's memory free slots? Then cached objects may be what pins it. */
+bool ka_pools_are_sparse(struct ka_bin *bin)
+{
+	unsigned long flags;
+	bool sparse;
+
+	raw_spin_lock_irqsave(&bin->lock, flags);
+	sparse = bin->nr_pools > 2 && bin->nr_slots / 2 > bin->taken;
+	raw_spin_unlock_irqrestore(&bin->lock, flags);
+	return sparse;
+}
+
+/* Check the first pool of @list and make it the last. Returns it, only to be compared. */
+static const void *check_first(struct ka_bin *bin, struct list_head *list, unsigned int *kfrees)
+{
+	struct ka_pool *pool;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&bin->lock, flags);
+	pool = list_first_entry_or_null(list, struct ka_pool, link);
+	if (pool) {
+		list_move_tail(&pool->link, list);
+		*kfrees += ka_pages_count_kfrees(pool->extent.start, pool->extent.size);
+	}
+	raw_spin_unlock_irqrestore(&bin->lock, flags);
+	return pool;
+}
+
+/* Report what kfree() has been given. A list is done when its first pool comes round again. */
+void ka_pools_check(struct ka_bin *bin, void *unused)
+{
+	unsigned int kfrees = 0;
+
+	for (size_t rank = 0; rank < ARRAY_SIZE(bin->by_rank); rank++) {
+		const void *first = check_first(bin, &bin->by_rank[rank], &kfrees);
+		size_t most = first ? READ_ONCE(bin->nr_pools) : 0;
+
+		while (most-- && check_first(bin, &bin->by_rank[rank], &kfrees) != first)
+			cond_resched();
+	}
+	ka_report_kfrees(bin->heap, kfrees);
+}
+
 /* Take out any pool, live objects and all. */
 static struct ka_pool *pool_evict(struct ka_bin *bin)
 {
@@ -323,12 +288,12 @@ static struct ka_pool *pool_evict(struct ka_bin *bin)
 	unsigned long flags;
 
 	cond_resched();
-	spin_lock_irqsave(&bin->lock, flags);
+	raw_spin_lock_irqsave(&bin->lock, flags);
 	extent = bin->pools.root;
 	if (extent)
-		pool_leave(bin, pool_of(extent));
-	spin_unlock_irqrestore(&bin->lock, flags);
-	return extent ? pool_of(extent) : NULL;
+		pool_leave(bin, ka_pool_of(extent));
+	raw_spin_unlock_irqrestore(&bin->lock, flags);
+	return extent ? ka_pool_of(extent) : NULL;
 }
 
 static void tell_leak_checker(const struct ka_bin *bin, const struct ka_pool *pool,
@@ -338,7 +303,7 @@ static void tell_leak_checker(const struct ka_bin *bin, const struct ka_pool *po
 
 	for (size_t left = pool->nr_slots; KA_LEAK_CHECKED && left; left--) {
 		obj -= ka_class_size(bin->cls);
-		if (ka_peek(obj) != ka_free_mark(obj, pool_tag(bin, pool)))
+		if (ka_peek(obj) != ka_free_mark(obj, ka_pool_tag(bin, pool)))
 			tell(obj);
 	}
 }
@@ -360,7 +325,7 @@ void ka_pools_abandon(struct ka_bin *bin)
 
 	while ((pool = pool_evict(bin))) {
 		tell_leak_checker(bin, pool, ka_leak_excuse);
-		ka_pages_tag(pool->extent.start, pool_order(pool), 0);
+		ka_pages_tag(pool->extent.start, pool->extent.size, 0);
 		ka_meta_free(pool);
 	}
 }

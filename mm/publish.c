@@ -134,11 +134,8 @@ bool ka_published_next(struct ka_heap *heap, struct ka_published **at, struct ka
 
 void ka_published_checkpoint(struct ka_heap *heap)
 {
-	struct ka_published *entry;
-	unsigned long flags;
+	struct ka_published *entry = NULL, copy;
 
-	spin_lock_irqsave(&heap->lock, flags);
-	list_for_each_entry(entry, &heap->published, link)
-		ka_trend_add(&entry->trend, entry->used);
-	spin_unlock_irqrestore(&heap->lock, flags);
+	while (ka_published_next(heap, &entry, &copy))
+		ka_trend_add(&entry->trend, copy.used);
 }

@@ -44,7 +44,7 @@ static void take_oldest(struct ka_heap *heap, struct ka_object *obj)
 
 	obj->ptr = queue->objs[queue->oldest];
 	ka_tag_of(obj->ptr, &obj->tag);
-	obj->bin = ka_tag_bin(heap, obj->tag);
+	obj->bin = ka_tag_bin(heap, obj->tag & ~KA_TAG_DEFERRED);
 	queue->oldest = (queue->oldest + 1) % MAX_OBJECTS;
 	count(queue, obj->bin, -1);
 }

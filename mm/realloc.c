@@ -16,16 +16,22 @@ static size_t headroom(const struct ka_object *obj, size_t size)
 }
 
 /* Would an object of @usable bytes have @size in place, with no more room than headroom gives? */
-static __always_inline bool has_room(const void *ptr, size_t usable, size_t size, size_t share)
+static __always_inline bool has_room(size_t usable, size_t size, size_t share)
 {
-	return size <= usable && size > usable - usable / share &&
-	       IS_ALIGNED((unsigned long)ptr, ka_usual_align(size));
+	return size <= usable && size > usable - usable / share;
+}
+
+/* Is the object where ka_alloc() or ka_kvalloc() could have put @req? */
+static bool is_well_placed(const struct ka_object *obj, const struct ka_request *req)
+{
+	return IS_ALIGNED((unsigned long)obj->ptr, ka_align_for(req)) &&
+	       (req->may_vmalloc || !ka_is_vmalloc(obj->ptr));
 }
 
 static bool fits_in_place(struct ka_heap *heap, const struct ka_object *obj, size_t size)
 {
 	if (!ka_sanitized() && (obj->bin || size > KA_MAX_POOLED) &&
-	    has_room(obj->ptr, obj->size, size, obj->bin ? 2 : 4))
+	    has_room(obj->size, size, obj->bin ? 2 : 4))
 		return true;
 	if (obj->bin)
 		return ka_size_has_class(size) && ka_size_has_class(ka_room_for(size, 1)) &&
@@ -33,12 +39,13 @@ static bool fits_in_place(struct ka_heap *heap, const struct ka_object *obj, siz
 	return ka_quantize(heap, size) == obj->size;
 }
 
-static void resize_in_place(const struct ka_object *obj, size_t size, gfp_t gfp)
+static void *resize_in_place(const struct ka_object *obj, const struct ka_request *req)
 {
-	if (size < obj->size && (ka_want_init_on_alloc(gfp) || ka_want_init_on_free()))
-		memset(obj->ptr + size, 0, obj->size - size);
+	if (req->size < obj->size && (ka_want_init_on_alloc(req->gfp) || ka_want_init_on_free()))
+		memset(obj->ptr + req->size, 0, obj->size - req->size);
 	if (ka_sanitized() && obj->bin)
-		__ka_expose(obj->ptr, size, ka_class_size(obj->bin->cls));
+		__ka_expose(obj->ptr, req->size, ka_class_size(obj->bin->cls));
+	return obj->ptr;
 }
 
 static void *move(struct ka_heap *heap, const struct ka_object *obj, void *to, size_t size)
@@ -51,63 +58,90 @@ static void *move(struct ka_heap *heap, const struct ka_object *obj, void *to, s
 	return to;
 }
 
-/* An attempt that is not counted if it fails: the plain way comes next. */
-static void *grow(struct ka_heap *heap, const struct ka_object *obj, size_t size, gfp_t gfp,
-		  unsigned long caller)
+/*
+ * This never fails. The object moves if memory is to be had, and otherwise stays.
+ * If staying would break the alignment rule, it may even move past the limit.
+ */
+static void *shrink(struct ka_heap *heap, const struct ka_object *obj, struct ka_request req)
 {
-	struct ka_request roomy = {
-		.size = ka_quantize(heap, max(size, obj->size + headroom(obj, size))),
-		.align = ka_usual_align(size),
-		.node = NUMA_NO_NODE,
-		.gfp = ka_quietly(gfp),
-		.caller = caller,
-		.growing = true,
-	};
+	void *to;
+
+	req.gfp = ka_quietly(req.gfp);
+	if (is_well_placed(obj, &req))
+		req.gfp |= __GFP_NORETRY;
+	else
+		req.past_limit = !ka_is_vmalloc(obj->ptr);
+	to = ka_try_alloc(heap, &req);
+	if (!to)
+		return resize_in_place(obj, &req);
+	if (req.past_limit)
+		WRITE_ONCE(heap->overdrawn, true);
+	return move(heap, obj, to, req.size);
+}
+
+/* An attempt that is not counted if it fails: the plain way comes next. */
+static void *grow(struct ka_heap *heap, const struct ka_object *obj, const struct ka_request *req)
+{
+	struct ka_request roomy = *req;
 	void *grown = NULL;
 
-	if (roomy.size > KA_MAX_SIZE || ka_is_injecting(heap))
+	roomy.size = ka_quantize(heap, max(req->size, obj->size + headroom(obj, req->size)));
+	roomy.align = ka_align_for(req);
+	roomy.gfp = ka_quietly(req->gfp) | __GFP_NORETRY;
+	roomy.growing = true;
+	if (roomy.size > ka_max_size(req) || ka_is_injecting(heap))
 		return NULL;
-	if (obj->size > KA_MAX_POOLED && !READ_ONCE(heap->watchers))
-		grown = ka_block_grow(heap, obj->ptr, size, &roomy.size);
+	if (obj->size > KA_MAX_POOLED && !READ_ONCE(heap->watchers) && is_well_placed(obj, req))
+		grown = ka_block_grow(heap, obj->ptr, req->size, &roomy.size, req->gfp);
 	if (!grown)
-		return move(heap, obj, ka_try_alloc(heap, &roomy), size);
-	if (ka_want_init_on_alloc(gfp))
+		return move(heap, obj, ka_try_alloc(heap, &roomy), req->size);
+	if (ka_want_init_on_alloc(req->gfp))
 		memset(grown + obj->size, 0, roomy.size - obj->size);
 	return grown;
 }
 
-static noinline void *ka_realloc_slow(struct ka_heap *heap, void *ptr, size_t size, gfp_t gfp,
-				      unsigned long caller)
+static void *allocate(struct ka_heap *heap, const struct ka_request *req)
+{
+	void *obj;
+
+	return ka_hit(heap, req->size, req->gfp, &obj) ? obj : ka_serve(heap, req);
+}
+
+static noinline void *resize(struct ka_heap *heap, void *ptr, const struct ka_request *req)
 {
 	struct ka_object obj;
 	void *moved = NULL;
 
 	if (ZERO_OR_NULL_PTR(ptr))
-		return ka_alloc(heap, size, gfp);
-	if (!ka_identify(heap, ptr, "ka_realloc", &obj))
+		return allocate(heap, req);
+	if (!ka_identify_to_free(heap, ptr, "ka_realloc", &obj))
 		return NULL;
-	if (fits_in_place(heap, &obj, size)) {
-		resize_in_place(&obj, size, gfp);
-		return ptr;
-	}
-	if (size > obj.size && headroom(&obj, size))
-		moved = grow(heap, &obj, size, gfp, caller);
-	return moved ?: move(heap, &obj, ka_alloc(heap, size, gfp), size);
+	if (!req->size)
+		return move(heap, &obj, ZERO_SIZE_PTR, 0);
+	if (fits_in_place(heap, &obj, req->size) && is_well_placed(&obj, req))
+		return resize_in_place(&obj, req);
+	if (req->size <= obj.size)
+		return shrink(heap, &obj, *req);
+	if (headroom(&obj, req->size))
+		moved = grow(heap, &obj, req);
+	return moved ?: move(heap, &obj, allocate(heap, req), req->size);
 }
 
-/* The usable size of a live object in a pool, with nobody watching; or 0. */
+/* The usable size of a live object in a pool, with nobody watching and none deferred; or 0. */
 static __always_inline size_t plain_size(const struct ka_heap *heap, const void *ptr)
 {
 	unsigned long tag;
 	size_t shape;
 
-	if (READ_ONCE(heap->watchers) || !ka_in_pool(heap, ptr, &tag))
+	if (READ_ONCE(heap->watchers) || !ka_tag_of(ptr, &tag) ||
+	    ka_tag_node(heap, tag) >= ka_nodes())
 		return 0;
-	shape = (tag ^ heap->key) % KA_SHAPES;
+	shape = ka_tag_shape(heap, tag);
 	return ka_is_live(ptr, &ka_shapes[shape], tag) ? ka_class_size(ka_shape_class(shape)) : 0;
 }
 
-void *ka_realloc(struct ka_heap *heap, void *ptr, size_t size, gfp_t gfp)
+/* The common cases in a pool, or NULL. */
+static __always_inline void *resize_quickly(struct ka_heap *heap, void *ptr, size_t size, gfp_t gfp)
 {
 	const size_t usable = plain_size(heap, ptr);
 	void *moved;
@@ -115,7 +149,8 @@ void *ka_realloc(struct ka_heap *heap, void *ptr, size_t size, gfp_t gfp)
 	ka_might_alloc(gfp);
 	if (size <= usable) {
 		if (!ka_want_init_on_alloc(gfp) && !ka_want_init_on_free() &&
-		    has_room(ptr, usable, size, 2))
+		    has_room(usable, size, 2) &&
+		    IS_ALIGNED((unsigned long)ptr, ka_usual_align(size)))
 			return ptr;
 	} else if (usable &&
 		   ka_hit(heap, ALIGN(max(size, 2 * usable), ka_usual_align(size)), gfp,
@@ -124,9 +159,22 @@ void *ka_realloc(struct ka_heap *heap, void *ptr, size_t size, gfp_t gfp)
 		ka_free(heap, ptr);
 		return moved;
 	}
-	return ka_realloc_slow(heap, ptr, size, gfp, _RET_IP_);
+	return NULL;
+}
+
+void *ka_realloc(struct ka_heap *heap, void *ptr, size_t size, gfp_t gfp)
+{
+	return resize_quickly(heap, ptr, size, gfp) ?:
+	       resize(heap, ptr, KA_REQUEST(size, 1, NUMA_NO_NODE, gfp, false));
 }
 EXPORT_SYMBOL_KARENA(ka_realloc);
+
+void *ka_kvrealloc(struct ka_heap *heap, void *ptr, size_t size, gfp_t gfp)
+{
+	return resize_quickly(heap, ptr, size, gfp) ?:
+	       resize(heap, ptr, KA_REQUEST(size, 1, NUMA_NO_NODE, gfp, true));
+}
+EXPORT_SYMBOL_KARENA(ka_kvrealloc);
 
 void *ka_memdup(struct ka_heap *heap, const void *src, size_t size, gfp_t gfp)
 {

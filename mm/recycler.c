@@ -8,21 +8,31 @@
 
 void *const ka_no_bundle[2] __aligned(KA_BUNDLE_SIZE) = { NULL, KA_BUNDLE_END };
 
-static size_t bundle_bytes(const struct ka_bin *bin)
+static size_t bundle_bytes(const struct ka_bin *bin, unsigned int capacity)
 {
-	return ka_class_info[bin->cls].bundle * ka_class_size(bin->cls);
+	return capacity * ka_class_size(bin->cls) + KA_BUNDLE_SIZE;
 }
 
 static void **bundle_create(const struct ka_bin *bin, gfp_t gfp)
 {
-	void **words = ka_meta_alloc(KA_BUNDLE_SIZE, bin->node, gfp);
+	struct ka_heap *heap = bin->heap;
+	const unsigned long capacity = ka_limit_bundle(heap, ka_class_size(bin->cls),
+						       ka_class_info[bin->cls].bundle);
+	void **words;
 
-	if (!words)
+	if (!capacity || !ka_charge(heap, KA_BUNDLE_SIZE, false))
 		return KA_NO_BUNDLE;
+	words = ka_meta_alloc(KA_BUNDLE_SIZE, bin->node, gfp);
+	if (!words) {
+		ka_uncharge(heap, KA_BUNDLE_SIZE);
+		return KA_NO_BUNDLE;
+	}
 	ka_leak_skip(words, NULL, gfp);
-	atomic_long_add(bundle_bytes(bin), &bin->heap->bundle_bytes);
+	ka_note_growth(heap, KA_BUNDLE_SIZE);
+	atomic_long_add(bundle_bytes(bin, capacity), &heap->bundle_bytes);
 	memset(words, 0, KA_BUNDLE_SIZE);
-	words[1 + ka_class_info[bin->cls].bundle] = KA_BUNDLE_END;
+	words[1 + KA_BUNDLE_MAX] = (void *)(2 * capacity);
+	words[1 + capacity] = KA_BUNDLE_END;
 	return words + 1;
 }
 
@@ -39,8 +49,10 @@ void ka_bundle_release(struct ka_bin *bin, void **top)
 {
 	if (top == KA_NO_BUNDLE)
 		return;
-	ka_meta_free(bundle_drain(bin, top) - 1);
-	atomic_long_sub(bundle_bytes(bin), &bin->heap->bundle_bytes);
+	top = bundle_drain(bin, top);
+	ka_uncharge(bin->heap, KA_BUNDLE_SIZE);
+	atomic_long_sub(bundle_bytes(bin, ka_bundle_capacity(top)), &bin->heap->bundle_bytes);
+	ka_meta_free(top - 1);
 }
 
 /*
@@ -52,6 +64,7 @@ static __always_inline void **trade(struct ka_bin *bin, void **ours, bool stocke
 {
 	void ***const end = bin->recycler + ka_class_info[bin->cls].recycler;
 
+	WRITE_ONCE(bin->traded, true);
 	for (void ***slot = bin->recycler; slot != end; slot++) {
 		void **theirs = READ_ONCE(*slot);
 
@@ -73,7 +86,7 @@ void **ka_recycler_get(struct ka_bin *bin, void **empty, gfp_t gfp)
 	}
 	top = empty != KA_NO_BUNDLE ? empty : bundle_create(bin, gfp);
 	if (top != KA_NO_BUNDLE)
-		top += ka_pools_take(bin, top, ka_class_info[bin->cls].bundle, gfp);
+		top += ka_pools_take(bin, top, ka_bundle_capacity(top), gfp);
 	trace_karena_refill(bin->heap->label, ka_class_size(bin->cls), bin->node,
 			    ka_bundle_count(top), "pools");
 	return top;
@@ -84,14 +97,17 @@ void **ka_recycler_put(struct ka_bin *bin, void **full)
 {
 	void **top = full;
 
-	if (full != KA_NO_BUNDLE)
+	if (full != KA_NO_BUNDLE) {
+		WRITE_ONCE(bin->stocked, true);
 		top = trade(bin, full, false) ?: bundle_drain(bin, full);
+	}
 	/* A free may hold any lock, so it must not even wake kswapd. */
 	return top != KA_NO_BUNDLE ? top : bundle_create(bin, __GFP_NOWARN);
 }
 
 void ka_recycler_drain(struct ka_bin *bin, void *unused)
 {
+	WRITE_ONCE(bin->stocked, false);
 	for (unsigned int i = 0; i < ka_class_info[bin->cls].recycler; i++)
 		ka_bundle_release(bin, xchg(&bin->recycler[i], KA_NO_BUNDLE));
 }

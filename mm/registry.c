@@ -6,6 +6,7 @@ DEFINE_MUTEX(ka_heaps_mutex);	/* for walkers that sleep */
 DEFINE_SPINLOCK(ka_heaps_lock);	/* for those that cannot */
 LIST_HEAD(ka_heaps);
 
+static struct ka_ranges by_address;		/* under ka_heaps_lock */
 static struct list_head *turn = &ka_heaps;	/* under the mutex */
 
 /* Each heap in turn, round and round. */
@@ -38,10 +39,10 @@ void ka_registry_add(struct ka_heap *heap)
 
 	give_label(heap);
 	spin_lock_irqsave(&ka_heaps_lock, flags);
-	spin_lock(&heap->lock);
-	ka_watch_locked(heap, ka_watch_everywhere, true);
-	spin_unlock(&heap->lock);
+	ka_watch(heap, ka_watch_everywhere, true);
 	list_add_tail(&heap->link, &ka_heaps);
+	heap->address.start = heap;
+	ka_ranges_insert(&by_address, &heap->address);
 	spin_unlock_irqrestore(&ka_heaps_lock, flags);
 }
 
@@ -55,24 +56,29 @@ void ka_registry_remove(struct ka_heap *heap)
 	if (turn == &heap->link)
 		turn = turn->prev;
 	list_del(&heap->link);
+	ka_ranges_remove(&by_address, &heap->address);
 	spin_unlock_irqrestore(&ka_heaps_lock, flags);
 }
 
-/* Name the heap, other than @not, that @ptr came from. */
-bool ka_registry_owner(const struct ka_heap *not, const void *ptr, char name[KA_NAME_MAX + 1])
+/*
+ * Call @fn for each heap until it returns true, and say whether it did. This works
+ * in any context. ka_heaps_lock is held for one call at a time, and the place in
+ * the walk is only an address, so heaps may come and go meanwhile.
+ */
+bool ka_registry_visit(bool (*fn)(struct ka_heap *heap, void *arg), void *arg)
 {
-	unsigned long flags, tag;
-	struct ka_heap *heap;
+	unsigned long flags, next = ULONG_MAX;
+	const struct ka_extent *extent;
 	bool found = false;
 
-	spin_lock_irqsave(&ka_heaps_lock, flags);
-	list_for_each_entry(heap, &ka_heaps, link) {
-		found = heap != not && (ka_in_pool(heap, ptr, &tag) || ka_block_size(heap, ptr));
-		if (found) {
-			memcpy(name, heap->name, sizeof(heap->name));
-			break;
+	do {
+		spin_lock_irqsave(&ka_heaps_lock, flags);
+		extent = ka_ranges_floor(&by_address, (void *)next);
+		if (extent) {
+			next = (unsigned long)extent->start - 1;
+			found = fn(extent->start, arg);
 		}
-	}
-	spin_unlock_irqrestore(&ka_heaps_lock, flags);
+		spin_unlock_irqrestore(&ka_heaps_lock, flags);
+	} while (extent && !found);
 	return found;
 }

@@ -49,17 +49,17 @@ static void summary(struct output *out, struct ka_heap *heap)
 static void class_line(struct output *out, const struct ka_heap *heap, const char *size,
 		       const struct ka_tally *t, size_t live_bytes)
 {
-	if (t->slots)
-		say(out, "%-20s %6s %7zu %11zu %9zu %9zu %7zu %9zu %4u", heap->label, size,
+	if (t->bytes)
+		say(out, "%-20s %7s %7zu %11zu %9zu %9zu %7zu %9zu %4u", heap->label, size,
 		    t->pools, t->bytes, t->slots, t->live, t->cached,
 		    t->slots - t->live - t->cached, percent(live_bytes, t->bytes));
 }
 
 static void classes(struct output *out, struct ka_heap *heap)
 {
-	struct ka_tally blocks = {}, spares = {};
+	struct ka_tally blocks = {}, spares = {}, records = {};
+	size_t in_blocks, listed = 0;
 	unsigned long flags;
-	size_t in_blocks;
 
 	for (unsigned int cls = 0; cls < KA_CLASSES; cls++) {
 		struct ka_tally tally = {};
@@ -69,18 +69,24 @@ static void classes(struct output *out, struct ka_heap *heap)
 				ka_bin_tally(ka_bin_find(heap, node, cls), &tally);
 		snprintf(out->label, sizeof(out->label), "%zu", ka_class_size(cls));
 		class_line(out, heap, out->label, &tally, tally.live * ka_class_size(cls));
+		listed += tally.bytes;
 	}
 	spin_lock_irqsave(&heap->lock, flags);
-	in_blocks = heap->block_bytes;
-	blocks.bytes = in_blocks + heap->block_slack;
-	blocks.live = heap->nr_blocks;
+	raw_spin_lock(&heap->blocks.lock);
+	in_blocks = heap->blocks.usable;
+	blocks.bytes = heap->blocks.charged;
+	blocks.live = heap->blocks.nr;
+	raw_spin_unlock(&heap->blocks.lock);
 	spares.bytes = heap->spare_bytes;
 	spares.cached = heap->nr_spares;
 	spin_unlock_irqrestore(&heap->lock, flags);
 	blocks.slots = blocks.live;
 	spares.slots = spares.cached;
+	listed += blocks.bytes + spares.bytes;
+	records.bytes = max_t(size_t, atomic_long_read(&heap->footprint), listed) - listed;
 	class_line(out, heap, "blocks", &blocks, in_blocks);
 	class_line(out, heap, "spares", &spares, 0);
+	class_line(out, heap, "records", &records, 0);
 }
 
 static void site_line(const struct ka_heap *heap, const struct ka_site *site, void *arg)
@@ -136,7 +142,7 @@ static void checkpoints(struct output *out)
 
 static const char *const headings[KA_REPORT_PARTS] = {
 	"#heap                backend   objects        live    cached    unused   footprint        peak       limit failures      change flags",
-	"#heap                  size   pools       bytes     slots      live  cached      free full",
+	"#heap                   size   pools       bytes     slots      live  cached      free full",
 	"#heap                  objects       bytes function                     module           place",
 	"#heap                container                   used   allocated slack  samples      change flags",
 	"#number      seconds name",

@@ -12,6 +12,7 @@ static void unlink_spare(struct ka_heap *heap, struct ka_extent *extent)
 	list_del(&extent->spare.link);
 	heap->nr_spares--;
 	WRITE_ONCE(heap->spare_bytes, heap->spare_bytes - extent->size);
+	ka_count_reclaimable(extent->spare.node, -(long)extent->size);
 }
 
 static void destroy(struct ka_heap *heap, struct ka_extent *extent, struct ka_bin *bin)
@@ -52,10 +53,11 @@ void ka_spares_drop(struct ka_heap *heap, size_t bytes)
 /* Take over an empty pool of @bin, or with no @bin a block. */
 void ka_spare_put(struct ka_heap *heap, struct ka_extent *extent, struct ka_bin *bin, int node)
 {
+	const size_t most = ka_limit_spares(heap);
 	unsigned long flags;
 	bool excess;
 
-	if (extent->size > KA_SPARE_BYTES) {
+	if (extent->size > most) {
 		destroy(heap, extent, bin);
 		return;
 	}
@@ -64,10 +66,11 @@ void ka_spare_put(struct ka_heap *heap, struct ka_extent *extent, struct ka_bin 
 	spin_lock_irqsave(&heap->lock, flags);
 	list_add(&extent->spare.link, &heap->spares);
 	WRITE_ONCE(heap->spare_bytes, heap->spare_bytes + extent->size);
-	excess = ++heap->nr_spares > MAX_SPARES || heap->spare_bytes > KA_SPARE_BYTES;
+	ka_count_reclaimable(node, extent->size);
+	excess = ++heap->nr_spares > MAX_SPARES || heap->spare_bytes > most;
 	spin_unlock_irqrestore(&heap->lock, flags);
 	while (excess)
-		excess = drop_one(heap, KA_SPARE_BYTES);
+		excess = drop_one(heap, most);
 }
 
 /* The newest pool of @bin; or with no @bin, the smallest block from @least to @most bytes. */
@@ -93,15 +96,4 @@ struct ka_extent *ka_spare_get(struct ka_heap *heap, const struct ka_bin *bin, i
 		unlink_spare(heap, found);
 	spin_unlock_irqrestore(&heap->lock, flags);
 	return found;
-}
-
-void ka_spares_tally(struct ka_heap *heap, size_t *bytes_by_node)
-{
-	const struct ka_extent *extent;
-	unsigned long flags;
-
-	spin_lock_irqsave(&heap->lock, flags);
-	list_for_each_entry(extent, &heap->spares, spare.link)
-		bytes_by_node[extent->spare.node] += extent->size;
-	spin_unlock_irqrestore(&heap->lock, flags);
 }

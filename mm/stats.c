@@ -27,12 +27,12 @@ void ka_bin_tally(struct ka_bin *bin, struct ka_tally *sum)
 	unsigned long flags;
 	size_t taken;
 
-	spin_lock_irqsave(&bin->lock, flags);
+	raw_spin_lock_irqsave(&bin->lock, flags);
 	sum->pools += bin->nr_pools;
 	sum->bytes += bin->pool_bytes;
 	sum->slots += bin->nr_slots;
 	taken = bin->taken;
-	spin_unlock_irqrestore(&bin->lock, flags);
+	raw_spin_unlock_irqrestore(&bin->lock, flags);
 	if (!taken)
 		return;
 
@@ -59,18 +59,18 @@ void ka_heap_stats(struct ka_heap *heap, struct ka_heap_stats *stats)
 {
 	unsigned long flags;
 
-	spin_lock_irqsave(&heap->lock, flags);
+	raw_spin_lock_irqsave(&heap->blocks.lock, flags);
 	*stats = (struct ka_heap_stats){
-		.live_objects = heap->nr_blocks,
-		.live_bytes = heap->block_bytes,
-		.cached_bytes = heap->spare_bytes,
+		.live_objects = heap->blocks.nr,
+		.live_bytes = heap->blocks.usable,
+		.cached_bytes = READ_ONCE(heap->spare_bytes),
 		.footprint_bytes = atomic_long_read(&heap->footprint),
 		.peak_bytes = atomic_long_read(&heap->peak),
 		.limit_bytes = READ_ONCE(heap->limit),
 		.failures = atomic_long_read(&heap->failures),
 		.backend = heap->backend,
 	};
-	spin_unlock_irqrestore(&heap->lock, flags);
+	raw_spin_unlock_irqrestore(&heap->blocks.lock, flags);
 	ka_bins_for_each(heap, add_bin, stats);
 }
 EXPORT_SYMBOL_KARENA(ka_heap_stats);

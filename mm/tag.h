@@ -15,10 +15,17 @@
 #define KA_SHAPE_BITS	8
 #define KA_SHAPES	(1 << KA_SHAPE_BITS)
 
-/* Order 3 with 4 KiB pages. */
+/*
+ * Added to the tag while any object of the pool waits for a grace period. Such
+ * a tag matches no cache, so frees take the slow path, which looks at the pool's
+ * record. No key has this bit, and free marks leave it out.
+ */
+#define KA_TAG_DEFERRED	BIT(BITS_PER_LONG - 3)
+
+/* The usual largest pool: order 3 with 4 KiB pages. class.c doubles it for a few classes. */
 #define KA_POOL_SHIFT	(PAGE_SHIFT > 15 ? PAGE_SHIFT : 15)
 
-static_assert(KA_POOL_SHIFT <= 16, "ka_starts_object() needs pools of at most 64 KiB");
+static_assert(KA_POOL_SHIFT <= 16, "ka_starts_object() needs pools of at most 128 KiB");
 
 struct ka_shape {
 	u32 pool_bits;		/* the bits that a pool's addresses share */
@@ -35,6 +42,11 @@ static inline unsigned int ka_shape(unsigned int cls, unsigned int order)
 static inline size_t ka_shape_class(size_t shape)
 {
 	return shape % (1 << KA_CLASS_BITS);
+}
+
+static inline unsigned int ka_shape_order(size_t shape)
+{
+	return shape >> KA_CLASS_BITS;
 }
 
 /*

@@ -28,6 +28,7 @@ struct stack {
 struct tracked {
 	struct ka_extent object;
 	struct stack *stack;
+	struct ka_kfree_watch watch;
 };
 
 static bool is_ours(const char *text)
@@ -79,12 +80,13 @@ static struct stack *stack_add(struct ka_tracker *tracker, struct fresh *fresh)
 	return stack;
 }
 
-static void blame(struct ka_tracker *tracker, struct tracked *tracked, struct stack *stack)
+static void blame(struct ka_heap *heap, struct tracked *tracked, struct stack *stack)
 {
 	struct ka_function *function = stack->function;
 
 	tracked->stack = stack;
-	ka_tree_insert(&tracker->objects, &tracked->object);
+	ka_tree_insert(&heap->tracker.objects, &tracked->object);
+	ka_kfree_watch(&tracked->watch, heap, tracked->object.start);
 	stack->bytes += tracked->object.size;
 	function->bytes += tracked->object.size;
 	function->objects++;
@@ -104,7 +106,7 @@ static bool record(struct ka_heap *heap, const void *stack_key, struct fresh *fr
 	known = ka_tree_find(&tracker->stacks, stack_key);
 	done = known || fresh->function;
 	if (done && heap->watchers & KA_WATCH_TRACK)
-		blame(tracker, ka_keep(fresh->tracked),
+		blame(heap, ka_keep(fresh->tracked),
 		      known ? container_of(known, struct stack, key) : stack_add(tracker, fresh));
 	spin_unlock_irqrestore(&heap->lock, flags);
 	return done;
@@ -142,6 +144,14 @@ void ka_track_alloc(struct ka_heap *heap, const struct ka_object *obj, const str
 	ka_meta_free(fresh.function);
 }
 
+static void free_tracked(const void *record)
+{
+	struct tracked *tracked = (struct tracked *)record;
+
+	ka_kfree_unwatch(&tracked->watch);
+	ka_meta_free(tracked);
+}
+
 void ka_track_free(struct ka_heap *heap, const void *ptr)
 {
 	struct ka_extent *object;
@@ -158,17 +168,18 @@ void ka_track_free(struct ka_heap *heap, const void *ptr)
 		stack->function->objects--;
 	}
 	spin_unlock_irqrestore(&heap->lock, flags);
-	ka_meta_free(object);
+	if (object)
+		free_tracked(object);
 }
 
 /* Each record starts with its extent. */
-static void free_tree(struct ka_tree *tree)
+static void free_tree(struct ka_tree *tree, void (*free_record)(const void *record))
 {
 	while (tree->root) {
 		struct ka_extent *extent = tree->root;
 
 		ka_tree_remove(tree, extent);
-		ka_meta_free(extent);
+		free_record(extent);
 		cond_resched();
 	}
 }
@@ -182,18 +193,14 @@ void ka_track_forget(struct ka_heap *heap)
 	spin_lock_irqsave(&heap->lock, flags);
 	swap(old, heap->tracker);
 	spin_unlock_irqrestore(&heap->lock, flags);
-	free_tree(&old.objects);
-	free_tree(&old.stacks);
-	free_tree(&old.functions);
+	free_tree(&old.objects, free_tracked);
+	free_tree(&old.stacks, ka_meta_free);
+	free_tree(&old.functions, ka_meta_free);
 }
 
 void ka_track_set(struct ka_heap *heap, bool on)
 {
-	unsigned long flags;
-
-	spin_lock_irqsave(&heap->lock, flags);
-	ka_watch_locked(heap, KA_WATCH_TRACK, on);
-	spin_unlock_irqrestore(&heap->lock, flags);
+	ka_watch(heap, KA_WATCH_TRACK, on);
 	if (!on)
 		ka_track_forget(heap);
 }
@@ -236,5 +243,6 @@ void ka_heap_track(struct ka_heap *heap, bool on)
 	mutex_lock(&ka_heaps_mutex);
 	ka_track_set(heap, on);
 	mutex_unlock(&ka_heaps_mutex);
+	ka_kfree_probe_update();
 }
 EXPORT_SYMBOL_KARENA(ka_heap_track);

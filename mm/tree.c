@@ -55,20 +55,3 @@ void ka_tree_remove(struct ka_tree *tree, struct ka_extent *extent)
 	memcpy(leaf->child, extent->child, sizeof(leaf->child));
 	*link = leaf;
 }
-
-static struct ka_extent *search(struct ka_extent *extent, const void *ptr)
-{
-	struct ka_extent *found = NULL;
-
-	if (!extent || ka_extent_holds(extent, ptr))
-		return extent;
-	for (unsigned int way = 0; way < KA_TREE_WAYS && !found; way++)
-		found = search(extent->child[way], ptr);
-	return found;
-}
-
-/* Find by any address at all, by looking at every extent: for reports only. */
-struct ka_extent *ka_tree_search(const struct ka_tree *tree, const void *ptr)
-{
-	return search(tree->root, ptr);
-}

@@ -14,6 +14,10 @@ struct ka_extent {
 	union {
 		struct ka_extent *child[KA_TREE_WAYS];
 		struct {
+			struct ka_extent *below, *above;
+			struct list_head link;	/* for the owner's use */
+		} range;
+		struct {
 			struct list_head link;
 			struct ka_bin *bin;	/* NULL for a block */
 			int node;
@@ -56,6 +60,14 @@ static inline struct ka_extent *ka_tree_find(const struct ka_tree *tree, const v
 
 void ka_tree_insert(struct ka_tree *tree, struct ka_extent *extent);
 void ka_tree_remove(struct ka_tree *tree, struct ka_extent *extent);
-struct ka_extent *ka_tree_search(const struct ka_tree *tree, const void *ptr);
+
+/* Extents in the order of their starts: slower than a ka_tree, but found by any address. */
+struct ka_ranges {
+	struct ka_extent *root;
+};
+
+void ka_ranges_insert(struct ka_ranges *ranges, struct ka_extent *extent);
+void ka_ranges_remove(struct ka_ranges *ranges, struct ka_extent *extent);
+struct ka_extent *ka_ranges_floor(const struct ka_ranges *ranges, const void *ptr);
 
 #endif

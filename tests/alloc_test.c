@@ -16,7 +16,7 @@ static void expect_usual_object(struct kunit *test, size_t size)
 	size_t usable = ka_usable_size(test->priv, obj);
 
 	KUNIT_ASSERT_TRUE_MSG(test, usable >= size && usable == ka_quantize(test->priv, size) &&
-			      IS_ALIGNED((unsigned long)obj, min(size & -size, (size_t)TEST_PAGE)),
+			      is_usually_aligned(obj, size > MIB ? TEST_PAGE : size),
 			      "size %zu got %zu bytes at %lx", size, usable, (unsigned long)obj);
 	obj[0] = 1;
 	obj[usable - 1] = 1;
@@ -76,7 +76,9 @@ static void any_alignment_is_honoured(struct kunit *test)
 
 	for (size_t align = 1; align <= 16 * MIB; align *= 2) {
 		for (size_t i = 0; i < ARRAY_SIZE(some); i++) {
-			void *obj = ka_alloc_aligned(test->priv, some[i], align, GFP_KERNEL);
+			void *obj = align <= MIB ?
+				    ka_alloc_aligned(test->priv, some[i], align, GFP_KERNEL) :
+				    ka_kvalloc_aligned(test->priv, some[i], align, GFP_KERNEL);
 
 			KUNIT_ASSERT_NOT_NULL(test, obj);
 			KUNIT_EXPECT_EQ(test, (unsigned long)obj % align, 0);
@@ -91,7 +93,9 @@ static void zeroing_covers_the_usable_size(struct kunit *test)
 {
 	for_each_size(size) {
 		for (int round = 0; round < 3; round++) {
-			void *obj = ka_zalloc(test->priv, size, GFP_KERNEL);
+			void *obj = size > MIB || round == 1 ?
+				    ka_kvcalloc(test->priv, size, 1, GFP_KERNEL) :
+				    ka_zalloc(test->priv, size, GFP_KERNEL);
 			size_t usable = ka_usable_size(test->priv, obj);
 
 			KUNIT_ASSERT_NOT_NULL(test, obj);
@@ -130,13 +134,48 @@ static void realloc_keeps_contents_and_zeroes_growth(struct kunit *test)
 
 		size -= stamp % 3 ? 0 : size / 8;
 		obj = ka_realloc(test->priv, obj, size, GFP_KERNEL | __GFP_ZERO);
-		KUNIT_ASSERT_NOT_NULL(test, obj);
+		KUNIT_ASSERT_TRUE(test, obj && is_usually_aligned(obj, size));
 		KUNIT_ASSERT_TRUE(test, all_bytes(obj, stamp - 1, min(had, size)));
 		KUNIT_ASSERT_TRUE(test, size <= had || all_bytes(obj + had, 0, size - had));
 		memset(obj, stamp, size);
 		had = size;
 	}
 	KUNIT_EXPECT_PTR_EQ(test, ka_realloc(test->priv, obj, 0, GFP_KERNEL), ZERO_SIZE_PTR);
+}
+
+/* From sizes that need little alignment to those nearby that need the most. */
+static void realloc_keeps_the_alignment_rule(struct kunit *test)
+{
+	static const gfp_t flags[] = { GFP_KERNEL, GFP_KERNEL_ACCOUNT, GFP_KERNEL | __GFP_ZERO };
+	u64 seed = 4;
+
+	for (int step = effort(test->priv, 3000); step; step--) {
+		const size_t size = (step % 2 ? 16 : 48) << random_below(&seed, 13);
+		const size_t from = size / 2 + random_below(&seed, size) + 1;
+		const gfp_t gfp = flags[random_below(&seed, ARRAY_SIZE(flags))];
+		void *objs[3];
+
+		KUNIT_ASSERT_EQ(test, ka_alloc_bulk(test->priv, from, 3, objs, gfp), 0);
+		for (size_t i = 0; i < ARRAY_SIZE(objs); i++) {
+			objs[i] = ka_realloc(test->priv, objs[i], size, gfp);
+			KUNIT_ASSERT_TRUE_MSG(test, objs[i] && is_usually_aligned(objs[i], size),
+					      "from %zu to %zu", from, size);
+		}
+		ka_free_bulk(test->priv, ARRAY_SIZE(objs), objs);
+	}
+}
+
+static void shrinking_is_not_subject_to_injection(struct kunit *test)
+{
+	for_each_size(size) {
+		void *obj = memset(must_alloc(test, size), 7, size);
+
+		ka_heap_fail_from(test->priv, 1);
+		obj = ka_kvrealloc(test->priv, obj, size / 3 + 1, GFP_KERNEL);
+		ka_heap_fail_from(test->priv, 0);
+		KUNIT_ASSERT_TRUE(test, obj && all_bytes(obj, 7, size / 3 + 1));
+		ka_free(test->priv, obj);
+	}
 }
 
 static void a_failed_realloc_keeps_the_object(struct kunit *test)
@@ -156,7 +195,7 @@ static void growing_by_small_steps_copies_little(struct kunit *test)
 	if (KA_SANITIZED)
 		kunit_skip(test, "a sanitizer needs exact sizes");
 	for (obj = must_alloc(test, size); size < 2 * MIB; size += 1000) {
-		void *grown = ka_realloc(test->priv, obj, size + 1000, GFP_KERNEL);
+		void *grown = ka_kvrealloc(test->priv, obj, size + 1000, GFP_KERNEL);
 
 		KUNIT_ASSERT_NOT_NULL(test, grown);
 		copied += grown == obj ? 0 : size;
@@ -224,6 +263,19 @@ static void a_guard_frees_unless_kept(struct kunit *test)
 	ka_free(test->priv, kept);
 }
 
+static void a_guard_skips_an_error_pointer(struct kunit *test)
+{
+	struct ka_trap trap;
+
+	ka_trap_begin(&trap);
+	for (long err = 1; err <= MAX_ERRNO; err += MAX_ERRNO - 1) {
+		void *obj = ERR_PTR(-err);
+
+		ka_guard(test->priv, obj);
+	}
+	KUNIT_EXPECT_EQ(test, ka_trap_end(&trap), KA_MISUSE_NONE);
+}
+
 static void free_all_empties_a_heap_that_stays_usable(struct kunit *test)
 {
 	u64 seed = 2;
@@ -252,6 +304,7 @@ static void *replace(struct kunit *test, u64 *seed, void *old, size_t kept, u8 s
 	if (how == 0) {
 		obj = ka_realloc(heap, old, size, GFP_KERNEL);
 		KUNIT_ASSERT_TRUE(test, obj && all_bytes(obj, stamp, min(kept, size)));
+		KUNIT_ASSERT_TRUE(test, is_usually_aligned(obj, size));
 		return obj;
 	}
 	ka_free(heap, old);
@@ -322,11 +375,14 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(zeroing_covers_the_usable_size),
 	KUNIT_CASE(typed_objects_are_aligned_and_zeroed),
 	KUNIT_CASE(realloc_keeps_contents_and_zeroes_growth),
+	KUNIT_CASE(realloc_keeps_the_alignment_rule),
+	KUNIT_CASE(shrinking_is_not_subject_to_injection),
 	KUNIT_CASE(a_failed_realloc_keeps_the_object),
 	KUNIT_CASE(growing_by_small_steps_copies_little),
 	KUNIT_CASE(duplicates_are_exact),
 	KUNIT_CASE(bulk_objects_are_distinct_and_zeroed),
 	KUNIT_CASE(a_guard_frees_unless_kept),
+	KUNIT_CASE(a_guard_skips_an_error_pointer),
 	KUNIT_CASE(free_all_empties_a_heap_that_stays_usable),
 	KUNIT_CASE(random_use_matches_a_model),
 	{}

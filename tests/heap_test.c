@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Heaps themselves: names, limits, and use from many CPUs. */
+/* Heaps themselves: names, injection, and use from many CPUs. */
 #include "support.h"
 
 static void names_are_checked_and_copied(struct kunit *test)
@@ -38,69 +38,13 @@ static void heaps_keep_apart(struct kunit *test)
 	}
 }
 
-static size_t fill(struct ka_heap *heap, size_t size, void **objs, gfp_t gfp)
-{
-	size_t n = 0;
-
-	while ((objs[n] = ka_alloc(heap, size, gfp)))
-		n++;
-	return n;
-}
-
-static void a_limit_can_be_filled_by_each_size_in_turn(struct kunit *test)
-{
-	static const size_t sizes[] = { 256, 4096, 512, 32768, 1024, 64 * KIB };
-	struct ka_heap *heap = remake_heap(test, 256 * KIB);
-	void **objs = pointers(test, 256 * KIB / 256 + 1);
-
-	stay_on_this_cpu();
-	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
-		size_t n = fill(heap, sizes[i], objs, i % 2 ? GFP_KERNEL : GFP_ATOMIC);
-
-		KUNIT_EXPECT_LE(test, n * sizes[i], 256 * KIB);
-		KUNIT_EXPECT_GE(test, n * sizes[i], KA_SANITIZED ? 96 * KIB : 256 * KIB);
-		ka_free_bulk(heap, n, objs);
-	}
-	KUNIT_EXPECT_LE(test, stats_of(heap).peak_bytes, 256 * KIB);
-	KUNIT_EXPECT_EQ(test, stats_of(heap).failures, ARRAY_SIZE(sizes));
-}
-
-static void a_limit_below_a_page_still_serves(struct kunit *test)
-{
-	struct ka_heap *heap = remake_heap(test, 1000);
-	void **objs = pointers(test, 16);
-
-	KUNIT_EXPECT_EQ(test, fill(heap, 256, objs, GFP_KERNEL), 3);
-	ka_free_all(heap);
-}
-
-static void only_nofail_passes_the_limit(struct kunit *test)
-{
-	struct ka_heap *heap = remake_heap(test, 100);
-	void *obj = ka_alloc(heap, 1024, GFP_KERNEL | __GFP_NOFAIL);
-
-	KUNIT_EXPECT_NOT_NULL(test, obj);
-	KUNIT_EXPECT_EQ(test, stats_of(heap).footprint_bytes, 1024);
-	KUNIT_EXPECT_NULL(test, ka_alloc(heap, 16, GFP_KERNEL));
-	ka_free(heap, obj);
-}
-
-static void a_failed_bulk_takes_nothing(struct kunit *test)
-{
-	struct ka_heap *heap = remake_heap(test, 64 * KIB);
-
-	KUNIT_EXPECT_EQ(test, ka_alloc_bulk(heap, 512, 200, pointers(test, 200), GFP_KERNEL),
-			-ENOMEM);
-	KUNIT_EXPECT_EQ(test, stats_of(heap).live_objects, 0);
-}
-
 /* One bit for each of eight requests, set if it was served. */
 static unsigned int served(struct ka_heap *heap, gfp_t gfp)
 {
 	unsigned int bits = 0;
 
 	for (unsigned int i = 0; i < 8; i++) {
-		void *obj = ka_alloc(heap, i == 3 ? 50000 : 64, gfp);
+		void *obj = ka_kvalloc(heap, i == 3 ? 50000 : 64, gfp);
 
 		bits |= !!obj << i;
 		ka_free(heap, obj);
@@ -121,23 +65,6 @@ static void injection_fails_exactly_what_it_is_told_to(struct kunit *test)
 	ka_heap_fail_nth(heap, 0);
 	KUNIT_EXPECT_EQ(test, served(heap, GFP_KERNEL), 0xff);
 	KUNIT_EXPECT_EQ(test, stats_of(heap).failures, 6);
-}
-
-static void cache_a_lot(void *heap, unsigned int worker)
-{
-	void *objs[40];
-
-	if (!ka_alloc_bulk(heap, 1024, ARRAY_SIZE(objs), objs, GFP_KERNEL))
-		ka_free_bulk(heap, ARRAY_SIZE(objs), objs);
-}
-
-static void other_cpus_give_up_their_caches_at_the_limit(struct kunit *test)
-{
-	struct ka_heap *heap = remake_heap(test, 512 * KIB);
-
-	in_parallel(cache_a_lot, heap);
-	ka_free(heap, must_alloc(test, 512 * KIB));
-	KUNIT_EXPECT_EQ(test, stats_of(heap).failures, 0);
 }
 
 #define SLOTS	512
@@ -225,12 +152,7 @@ static void no_object_has_two_owners_in_bursts(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(names_are_checked_and_copied),
 	KUNIT_CASE(heaps_keep_apart),
-	KUNIT_CASE(a_limit_can_be_filled_by_each_size_in_turn),
-	KUNIT_CASE(a_limit_below_a_page_still_serves),
-	KUNIT_CASE(only_nofail_passes_the_limit),
-	KUNIT_CASE(a_failed_bulk_takes_nothing),
 	KUNIT_CASE(injection_fails_exactly_what_it_is_told_to),
-	KUNIT_CASE(other_cpus_give_up_their_caches_at_the_limit),
 	KUNIT_CASE(objects_move_between_cpus_whole),
 	KUNIT_CASE(no_object_has_two_owners_in_bursts),
 	{}

@@ -95,6 +95,22 @@ static void an_interior_pointer_is_refused(struct kunit *test)
 	ka_free_all(test->priv);
 }
 
+static void an_interior_pointer_is_named_among_many_blocks(struct kunit *test)
+{
+	const int n = effort(test->priv, 3000);
+	void **objs = pointers(test, n);
+	u64 seed = 6;
+
+	KUNIT_ASSERT_EQ(test, ka_alloc_bulk(test->priv, 90, n, objs, GFP_KERNEL_ACCOUNT), 0);
+	for (int left = n; left; left--) {
+		void *obj = take_any(&seed, objs, left);
+
+		EXPECT_MISUSE(test, KA_MISUSE_INTERIOR, "interior",
+			      ka_free(test->priv, obj + 1 + left % 89));
+		ka_free(test->priv, obj);
+	}
+}
+
 static void a_foreign_pointer_is_refused(struct kunit *test)
 {
 	static long in_data;
@@ -156,6 +172,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_double_free_is_refused_once_back_in_the_pool),
 	KUNIT_CASE(a_slot_never_handed_out_is_refused),
 	KUNIT_CASE(an_interior_pointer_is_refused),
+	KUNIT_CASE(an_interior_pointer_is_named_among_many_blocks),
 	KUNIT_CASE(a_foreign_pointer_is_refused),
 	KUNIT_CASE(the_wrong_heap_is_refused_and_named),
 	KUNIT_CASE(leaks_are_counted_and_left_intact),

@@ -68,9 +68,15 @@ void need_sanitizer(struct kunit *test)
 		kunit_skip(test, "needs KASAN or ASan");
 }
 
+bool is_usually_aligned(const void *obj, size_t size)
+{
+	return IS_ALIGNED((unsigned long)obj, min_t(size_t, size & -size, MOST_ALIGN));
+}
+
 void *must_alloc(struct kunit *test, size_t size)
 {
-	void *obj = ka_alloc(test->priv, size, GFP_KERNEL);
+	void *obj = size <= MIB ? ka_alloc(test->priv, size, GFP_KERNEL) :
+				  ka_kvalloc(test->priv, size, GFP_KERNEL);
 
 	KUNIT_ASSERT_NOT_NULL(test, obj);
 	return obj;
@@ -107,6 +113,14 @@ u32 random_below(u64 *seed, u32 limit)
 size_t random_size(u64 *seed, unsigned int doublings)
 {
 	return 1 + random_below(seed, 16U << random_below(seed, doublings + 1));
+}
+
+void *take_any(u64 *seed, void **objs, size_t n)
+{
+	void **at = objs + random_below(seed, n), *obj = *at;
+
+	*at = objs[n - 1];
+	return obj;
 }
 
 bool all_bytes(const void *ptr, u8 value, size_t size)

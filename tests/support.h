@@ -12,12 +12,25 @@
 #define MIB	(1024 * KIB)
 
 #ifdef __KERNEL__
+#include <linux/delay.h>
+
 #define TEST_PAGE	PAGE_SIZE
 #define KEEPS_BLOCKS	true
+#define MOST_ALIGN	KMALLOC_MAX_SIZE	/* where kmalloc's rule stops */
+#define TRACES_CALLS	(KA_SANITIZED || IS_ENABLED(CONFIG_DEBUG_KMEMLEAK))	/* and is slow */
 #else
+#include <poll.h>
+
 #define TEST_PAGE	4096UL
 #define KEEPS_BLOCKS	!KA_SANITIZED	/* ASan has its own quarantine for them */
+#define MOST_ALIGN	TEST_PAGE
+#define TRACES_CALLS	KA_SANITIZED
 #endif
+
+/* The most that each of these adds to the footprint. */
+#define RECORD			256
+#define BUNDLES_OF_A_CLASS	(2 * KIB)
+#define RED_ZONE		(KA_SANITIZED ? TEST_PAGE : 0)	/* after a block of whole pages */
 
 /* Give each test a heap, and demand that it ends with nothing left in it. */
 int with_binned_heap(struct kunit *test);
@@ -39,6 +52,9 @@ struct ka_heap_stats stats_of(struct ka_heap *heap);
 int effort(struct ka_heap *heap, int steps);
 void need_pools(struct kunit *test);
 void need_sanitizer(struct kunit *test);
+/* Has @obj the alignment that kmalloc gives @size? */
+bool is_usually_aligned(const void *obj, size_t size);
+/* Contiguous if it is of up to 1 MiB. */
 void *must_alloc(struct kunit *test, size_t size);
 /* Zeroed, aligned to 64 bytes, and freed when the test ends. */
 void *aligned_scrap(struct kunit *test, size_t size);
@@ -47,6 +63,8 @@ void **pointers(struct kunit *test, size_t n);
 /* Seeded, so that a failure repeats. */
 u32 random_below(u64 *seed, u32 limit);
 size_t random_size(u64 *seed, unsigned int doublings);
+/* Take one of the first @n of @objs at random, and leave the others as the first @n - 1. */
+void *take_any(u64 *seed, void **objs, size_t n);
 
 /* A fuzzer's input. While there is one, it makes the random choices, and ends a run of steps. */
 extern struct script {
@@ -73,6 +91,22 @@ void stay_on_this_cpu(void);
 
 /* Run @fn on each of WORKERS threads, on as many CPUs as there are, and wait for them. */
 void in_parallel(void (*fn)(void *arg, unsigned int worker), void *arg);
+
+/* Wait, for some seconds at most, for what happens in the background. */
+#define EVENTUALLY(test, holds) do {				\
+	for (int __tries = 400; __tries && !(holds); __tries--)	\
+		pause_briefly();				\
+	KUNIT_EXPECT_TRUE(test, holds);				\
+} while (0)
+
+static inline void pause_briefly(void)
+{
+#ifdef __KERNEL__
+	msleep(50);
+#else
+	poll(NULL, 0, 10);
+#endif
+}
 
 #ifdef __KERNEL__
 /* Run @command in the guest's shell. It must succeed. */

@@ -2,8 +2,7 @@
 /*
  * Heaps: named pools of memory with kmalloc's contract.
  *
- * Not for: kfree() or kfree_rcu(), which must never see these pointers; NMI
- * context; or, on the binned back end, DMA and zero-copy I/O.
+ * Not for: memory that other code will kfree(), or NMI context.
  *
  * "Context: Any" means wherever kmalloc() with the same flags, or kfree(), is
  * allowed. A call that fails changes nothing.
@@ -19,7 +18,7 @@
  * enum ka_backend - Where a heap's memory comes from.
  * @KA_BACKEND_DEFAULT: As Kconfig says.
  * @KA_BACKEND_BINNED: Per-CPU caches over pools of pages.
- * @KA_BACKEND_SYSTEM: kmalloc() and kvmalloc(), or malloc() in userspace.
+ * @KA_BACKEND_SYSTEM: kmalloc(), or malloc() in userspace.
  */
 enum ka_backend {
 	KA_BACKEND_DEFAULT,
@@ -44,7 +43,7 @@ struct ka_heap_opts {
  * @live_objects: Allocated and not yet freed.
  * @live_bytes: What those take, after rounding.
  * @cached_bytes: Free objects, empty pools and free blocks that are kept for reuse.
- * @footprint_bytes: Pool pages plus recorded blocks.
+ * @footprint_bytes: Pool pages and recorded blocks, with their padding and records.
  * @peak_bytes: The largest footprint so far.
  * @limit_bytes: The limit on the footprint, or 0.
  * @failures: Requests that got %NULL.
@@ -92,7 +91,8 @@ size_t ka_heap_destroy(struct ka_heap *heap);
  * ka_heap_trim() - Empty a heap's caches, and give back every unused page.
  * @heap: The heap, which may be in use.
  *
- * In userspace, each other live thread does its part at its next cache miss.
+ * It waits for ka_free_rcu()'s frees, and reports objects that were passed to
+ * kfree().
  *
  * Context: May sleep.
  */
@@ -162,11 +162,12 @@ const char *ka_heap_name(const struct ka_heap *heap);
 /**
  * ka_alloc() - Allocate an object.
  * @heap: Where from.
- * @size: Bytes, at most %KA_MAX_SIZE.
- * @gfp: As for kmalloc().
+ * @size: Bytes, at most %KMALLOC_MAX_SIZE; in userspace, %KA_MAX_SIZE.
+ * @gfp: As for kmalloc(). %__GFP_DMA32 works too.
  *
- * The object is aligned to the largest power of two that divides @size, up to
- * a page.
+ * Like kmalloc()'s, the object is physically contiguous and safe for streaming
+ * DMA, and is aligned to the largest power of two that divides @size. In
+ * userspace that alignment stops at 4,096.
  *
  * Context: Any.
  * Return: The object, %ZERO_SIZE_PTR for size 0, or %NULL.
@@ -214,7 +215,7 @@ ka_calloc(struct ka_heap *heap, size_t n, size_t size, gfp_t gfp)
  * ka_alloc_aligned() - Allocate an object with a chosen alignment.
  * @heap: Where from.
  * @size: Bytes.
- * @align: Any power of two up to %KA_MAX_SIZE.
+ * @align: Any power of two up to the largest size that ka_alloc() takes.
  * @gfp: As for kmalloc().
  *
  * Context: Any.
@@ -225,7 +226,7 @@ ka_alloc_aligned(struct ka_heap *heap, size_t size, size_t align, gfp_t gfp)
 {
 	void *obj;
 
-	if (!(align & (align - 1)) && ka_hit(heap, ((size - 1) | (align - 1)) + 1, gfp, &obj))
+	if (ka_hit_aligned(heap, size, align, gfp, &obj))
 		return obj;
 	return __ka_no_tail(__ka_alloc_aligned(heap, size, align, gfp));
 }
@@ -296,12 +297,92 @@ int __must_check ka_alloc_bulk(struct ka_heap *heap, size_t size, size_t n, void
  * @gfp: As for krealloc(): %__GFP_ZERO zeroes the growth if every call for
  *	this object has had that flag.
  *
- * An object that moves has only ka_alloc()'s alignment.
+ * The result has ka_alloc()'s alignment for @size, and may have no more.
+ * Shrinking never fails: with no memory to move to, the object stays in place.
  *
  * Context: Any.
  * Return: As ka_alloc(). After %NULL, @ptr is as it was.
  */
 void *__must_check ka_realloc(struct ka_heap *heap, void *ptr, size_t size, gfp_t gfp);
+
+/**
+ * ka_kvalloc_aligned() - Allocate an object that may be vmalloc memory, with a chosen alignment.
+ * @heap: Where from.
+ * @size: As for ka_kvalloc().
+ * @align: Any power of two up to %KA_MAX_SIZE.
+ * @gfp: As for ka_kvalloc().
+ *
+ * Context: Any.
+ * Return: As ka_alloc(); %NULL for any other @align.
+ */
+static __always_inline void *__must_check
+ka_kvalloc_aligned(struct ka_heap *heap, size_t size, size_t align, gfp_t gfp)
+{
+	void *obj;
+
+	if (ka_hit_aligned(heap, size, align, gfp, &obj))
+		return obj;
+	return __ka_no_tail(__ka_kvalloc(heap, size, align, gfp));
+}
+
+/**
+ * ka_kvalloc() - Allocate an object that may be vmalloc memory, as kvmalloc() does.
+ * @heap: Where from.
+ * @size: Bytes, at most %KA_MAX_SIZE.
+ * @gfp: As for kmalloc(). Only a caller that may sleep gets vmalloc memory.
+ *
+ * It needs no high-order pages. The alignment is ka_alloc()'s, up to a page.
+ * ka_free() takes the object in any context.
+ *
+ * Context: Any.
+ * Return: As ka_alloc().
+ */
+static __always_inline void *__must_check ka_kvalloc(struct ka_heap *heap, size_t size, gfp_t gfp)
+{
+	return ka_kvalloc_aligned(heap, size, 1, gfp);
+}
+
+/**
+ * ka_kvzalloc() - Allocate a zeroed object that may be vmalloc memory.
+ * @heap: Where from.
+ * @size: As for ka_kvalloc().
+ * @gfp: As for ka_kvalloc().
+ *
+ * Context: Any.
+ * Return: As ka_alloc().
+ */
+static __always_inline void *__must_check ka_kvzalloc(struct ka_heap *heap, size_t size, gfp_t gfp)
+{
+	return ka_kvalloc(heap, size, gfp | __GFP_ZERO);
+}
+
+/**
+ * ka_kvcalloc() - Allocate a zeroed array that may be vmalloc memory.
+ * @heap: Where from.
+ * @n: How many elements.
+ * @size: Bytes in each.
+ * @gfp: As for ka_kvalloc().
+ *
+ * Context: Any.
+ * Return: As ka_calloc().
+ */
+static __always_inline void *__must_check
+ka_kvcalloc(struct ka_heap *heap, size_t n, size_t size, gfp_t gfp)
+{
+	return ka_kvzalloc(heap, ka_array_size(n, size), gfp);
+}
+
+/**
+ * ka_kvrealloc() - Resize an object, which may become vmalloc memory.
+ * @heap: The heap it came from.
+ * @ptr: As for ka_realloc().
+ * @size: As for ka_realloc(), but up to %KA_MAX_SIZE.
+ * @gfp: As for ka_realloc().
+ *
+ * Context: Any.
+ * Return: As ka_realloc().
+ */
+void *__must_check ka_kvrealloc(struct ka_heap *heap, void *ptr, size_t size, gfp_t gfp);
 
 /**
  * ka_memdup() - Allocate a copy of some bytes.
@@ -405,7 +486,8 @@ static inline void __ka_guard_exit(const struct ka_guard *guard)
 	void *obj;
 
 	memcpy(&obj, guard->var, sizeof(obj));
-	ka_free(guard->heap, obj);
+	if ((unsigned long)obj < -4095UL)	/* !IS_ERR(), which userspace may not have */
+		ka_free(guard->heap, obj);
 }
 
 /* The address of @ptr, which does not compile unless that is a pointer. */
@@ -416,6 +498,7 @@ static inline void __ka_guard_exit(const struct ka_guard *guard)
  * @heap: The heap of the objects that it will point to.
  * @ptr: A pointer variable, declared and initialised before this line.
  *
+ * Like __free(kfree), it skips an error pointer.
  * This is a declaration. Do not jump past it with goto.
  */
 #define ka_guard(heap, ptr)						\

@@ -29,13 +29,13 @@ void __ka_free_rcu(struct ka_heap *heap, const void *ptr, size_t offset);
 /**
  * ka_free_rcu() - Free an object after an RCU grace period.
  * @heap: The heap it came from.
- * @ptr: As for ka_free(), but typed. Passing it twice is reported and refused.
+ * @ptr: As for ka_free(), but typed. Freeing it again, by any call, is reported and refused.
  * @member: The name of a struct rcu_head in it. Nothing else is written until then.
  *
  * The object counts as live meanwhile. Trimming, emptying or destroying the heap
  * waits for it, so a module needs no rcu_barrier().
  *
- * Context: Any.
+ * Context: Any. Like kfree_rcu(), also under a raw_spinlock_t on PREEMPT_RT.
  */
 #define ka_free_rcu(heap, ptr, member) do {					\
 	static_assert(__same_type((ptr)->member, struct rcu_head));		\
@@ -51,8 +51,8 @@ void __ka_free_rcu(struct ka_heap *heap, const void *ptr, size_t offset);
  * @n: Bytes.
  *
  * Context: Task. May sleep.
- * Return: 0 or -EFAULT; or, after a report and with nothing copied, -EINVAL if
- * @obj is no live object and -ERANGE if the bytes pass its usable size.
+ * Return: 0 or -EFAULT. With nothing copied: -ERANGE, quietly, if the bytes pass
+ * its usable size; or -EINVAL, after a report, if @obj is no live object.
  */
 int __must_check ka_copy_to_user(struct ka_heap *heap, void __user *to, const void *obj,
 				 size_t offset, size_t n);

@@ -21,6 +21,7 @@
  * @KA_MISUSE_STORAGE: Used a container with no arena, or with another's storage.
  * @KA_MISUSE_KEY: Changed a key while it was in a set or a map.
  * @KA_MISUSE_LEAK: Destroyed a heap with live objects. This is only logged.
+ * @KA_MISUSE_KFREE: Passed an object to kfree() or one of its kin.
  */
 enum ka_misuse {
 	KA_MISUSE_NONE,
@@ -34,6 +35,7 @@ enum ka_misuse {
 	KA_MISUSE_STORAGE,
 	KA_MISUSE_KEY,
 	KA_MISUSE_LEAK,
+	KA_MISUSE_KFREE,
 };
 
 #define KA_MESSAGE_MAX	224

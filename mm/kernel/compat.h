@@ -20,11 +20,13 @@
 #include <linux/mmzone.h>
 #include <linux/mutex.h>
 #include <linux/sched.h>
+#include <linux/sched/isolation.h>
 #include <linux/shrinker.h>
 #include <linux/siphash.h>
 #include <linux/slab.h>
 #include <linux/spinlock.h>
 #include <linux/stringify.h>
+#include <linux/swap.h>
 #include <linux/version.h>
 #include <linux/workqueue.h>
 
@@ -68,6 +70,27 @@ static inline struct shrinker *ka_shrinker_start(const struct shrinker *model)
 	shrinker->seeks = model->seeks;
 	shrinker_register(shrinker);
 	return shrinker;
+}
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
+static inline void ka_account_reclaimed_pages(unsigned long pages)
+{
+	if (current->reclaim_state)
+		current->reclaim_state->reclaimed_slab += pages;
+}
+
+static inline bool ka_cpu_is_isolated(unsigned int cpu)
+{
+	return !housekeeping_cpu(cpu, HK_TYPE_DOMAIN) || !housekeeping_cpu(cpu, HK_TYPE_TICK);
+}
+#else
+#define ka_account_reclaimed_pages	mm_account_reclaimed_pages
+
+/* Newer kernels leave nohz_full out of cpu_is_isolated(). */
+static inline bool ka_cpu_is_isolated(unsigned int cpu)
+{
+	return cpu_is_isolated(cpu) || !housekeeping_cpu(cpu, HK_TYPE_TICK);
 }
 #endif
 

@@ -56,9 +56,12 @@ int __init ka_start(void)
 		ka_force_system = true;
 
 	ka_direct_map_init();
-	err = ka_hotplug_init();
+	err = ka_drain_init();
 	if (err)
 		return err;
+	err = ka_hotplug_init();
+	if (err)
+		goto exit_drain;
 	err = ka_rcu_init();
 	if (err)
 		goto exit_hotplug;
@@ -77,6 +80,8 @@ exit_rcu:
 	ka_rcu_exit();
 exit_hotplug:
 	ka_hotplug_exit();
+exit_drain:
+	ka_drain_exit();
 	return err;
 }
 
@@ -87,4 +92,5 @@ void ka_stop(void)
 	ka_heaps_exit();
 	ka_rcu_exit();
 	ka_hotplug_exit();
+	ka_drain_exit();
 }

@@ -3,9 +3,9 @@
 #ifndef KA_KERNEL_PLATFORM_H
 #define KA_KERNEL_PLATFORM_H
 
-#include <linux/kmemleak.h>
 #include <linux/llist.h>
 #include <linux/nodemask.h>
+#include <linux/vmstat.h>
 
 #include "trace.h"
 
@@ -46,14 +46,41 @@ static __always_inline unsigned long ka_peek(const unsigned long *obj)
 /* Hardened usercopy bounds a copy only in a compound page, which order 0 cannot be. */
 #define KA_SMALLEST_ORDER	(IS_ENABLED(CONFIG_HARDENED_USERCOPY) && PAGE_SHIFT < KA_POOL_SHIFT)
 
-#define KA_LEAK_CHECKED		IS_ENABLED(CONFIG_DEBUG_KMEMLEAK)
-#define ka_leak_forget		kmemleak_free
-#define ka_leak_excuse		kmemleak_not_leak
+#define KA_MAX_CONTIGUOUS	KMALLOC_MAX_SIZE
+#define KA_MAX_USUAL_ALIGN	KMALLOC_MAX_SIZE
+#define KA_MAX_SLAB		KMALLOC_MAX_CACHE_SIZE
+#define KA_HAS_SHRINKER		true
+#define KA_POOL_GAP		32
 
-static inline void ka_leak_note(const void *obj, size_t size, gfp_t gfp)
+#define ka_is_vmalloc(ptr)	is_vmalloc_addr(ptr)
+
+/* With KASAN's red zones, kmalloc() needs a high order for less than a page too. */
+static inline bool ka_may_vmalloc(size_t size, gfp_t gfp)
 {
-	kmemleak_alloc(obj, size, 1, gfp);
+	return (size > PAGE_SIZE || ka_sanitized()) && gfpflags_allow_blocking(gfp) &&
+	       !(gfp & (__GFP_DMA | __GFP_DMA32 | __GFP_THISNODE));
 }
+
+/*
+ * The DMA layer bounces a buffer only if kmalloc() would have put one of that
+ * size in a cache line with others. So ours must be no less aligned.
+ */
+static inline size_t ka_dma_align(size_t size)
+{
+	if (KA_DMA_ALIGN <= KA_MIN_ALIGN)
+		return 1;
+	size = kmalloc_size_roundup(clamp_t(size_t, size, 1, 2 * KA_DMA_ALIGN));
+	return min_t(size_t, size & -size, KA_DMA_ALIGN);
+}
+
+/* This feeds KReclaimable and MemAvailable. */
+static inline void ka_count_reclaimable(int node, long bytes)
+{
+	mod_node_page_state(NODE_DATA(node), NR_KERNEL_MISC_RECLAIMABLE, bytes >> PAGE_SHIFT);
+}
+
+#define KA_LEAK_CHECKED		IS_ENABLED(CONFIG_DEBUG_KMEMLEAK)
+#define ka_leak_excuse		kmemleak_not_leak
 
 static inline void ka_leak_skip(const void *record, const void *from, gfp_t gfp)
 {
@@ -63,10 +90,31 @@ static inline void ka_leak_skip(const void *record, const void *from, gfp_t gfp)
 		kmemleak_no_scan(record);
 }
 
+struct ka_kfree_watch {
+	struct ka_extent key;	/* in a bucket, while its size is not 0 */
+	struct ka_heap *heap;
+};
+
+void ka_kfree_watch(struct ka_kfree_watch *watch, struct ka_heap *heap, void *ptr);
+void ka_kfree_unwatch(struct ka_kfree_watch *watch);
+void ka_kfree_probe_update(void);
+
+/* What one CPU keeps for one heap. */
+struct ka_cpu {
+	struct ka_cache caches[KA_CONTEXTS];
+	struct ka_cache *usable;	/* @caches, or NULL while another CPU drains them */
+	unsigned long nr_deferred;	/* objects that ka_free_rcu() has ever had here */
+	struct ka_heap *heap;
+	u64 to_drain;			/* classes; under heap->lock */
+	struct work_struct drain;
+};
+
 struct ka_host {
 	struct ka_cpu __percpu *cpus;
-	struct llist_head rcu_queue;	/* of objects that wait for a grace period */
-	struct work_struct rcu_work;
+	atomic_long_t nr_undeferred;	/* of all CPUs' @nr_deferred, those that have been freed */
+	u64 to_spread, to_drain_isolated;	/* classes for the two items; under heap->lock */
+	struct delayed_work spread;
+	struct work_struct drain_isolated;
 };
 
 struct ka_hold {
@@ -83,8 +131,7 @@ static inline void ka_cache_unlock(const struct ka_hold *hold)
 
 static inline bool ka_may_wait(gfp_t gfp)
 {
-	return gfpflags_allow_blocking(gfp) && (current_gfp_context(gfp) & __GFP_FS) &&
-	       !(current->flags & PF_MEMALLOC);
+	return gfpflags_allow_blocking(gfp);
 }
 
 static inline const void *ka_task(void)
@@ -106,15 +153,22 @@ void karena_host_exit(void);
 int __must_check ka_start(void);
 void ka_stop(void);
 void ka_direct_map_init(void);
+void *__must_check ka_pages_get(unsigned int order, size_t from, size_t bytes, int node, gfp_t gfp);
+bool ka_pages_are_shared(const void *pages, size_t bytes);
 int __must_check ka_hotplug_init(void);
 void ka_hotplug_exit(void);
-void ka_cpus_drain_soon(struct ka_heap *heap);
+int __must_check ka_drain_init(void);
+void ka_drain_exit(void);
+void ka_drain_init_heap(struct ka_heap *heap);
+void ka_drain_absent_cpu(struct ka_heap *heap, unsigned int cpu, u64 classes);
 int __must_check ka_shrinker_init(void);
 void ka_shrinker_exit(void);
 int __must_check ka_rcu_init(void);
 void ka_rcu_exit(void);
 void ka_debugfs_init(void);
 void ka_debugfs_exit(void);
-void ka_rcu_init_heap(struct ka_heap *heap);
+
+/* For work that no one CPU must do. It stays off isolated CPUs, and reclaim may wait for it. */
+extern struct workqueue_struct *ka_unbound_queue;
 
 #endif

@@ -1,74 +1,211 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Freeing after a grace period. Objects queue on their heap, and a work item
- * takes all of them, waits once, and frees them. So there is no RCU callback
- * that could outlive a module, and one flush_work() waits for a heap's frees.
+ * Freeing after a grace period.
+ *
+ * Each CPU has a list of such objects, of any heap, linked through their
+ * rcu_heads. Its work item takes the whole list, waits once, and frees it. The
+ * item runs on that CPU at high priority, so a flood is held back for as long as
+ * its frees take. An isolated CPU's item runs elsewhere. No RCU callback could
+ * outlive a module.
+ *
+ * Readers may read and copy all of a waiting object, so the fact that it waits
+ * is kept outside it: in its block's record, or in its pool's.
  */
-#include "../internal.h"
+#include "../pool.h"
 
 /* What an object's rcu_head holds meanwhile. */
 struct waiter {
 	struct llist_node link;
-	unsigned long keyed;	/* the object's address ^ the heap's key */
+	unsigned long keyed_heap;
 };
 
 static_assert(sizeof(struct waiter) <= sizeof(struct rcu_head));
 
+struct cpu_list {
+	struct llist_head waiters;
+	struct delayed_work work;
+};
+
+static struct cpu_list __percpu *lists;
 static struct workqueue_struct *rcu_queue;
 
-static void free_batch(struct work_struct *work)
+static void tag_pool(const struct ka_pool *pool, unsigned long tag)
 {
-	struct ka_heap *heap = container_of(work, struct ka_heap, host.rcu_work);
-	struct llist_node *batch = llist_del_all(&heap->host.rcu_queue);
-	struct waiter *waiter, *next;
+	ka_pages_tag(pool->extent.start, pool->extent.size, tag);
+}
 
-	if (batch)
+/* False if another CPU has just done the same. */
+static bool defer_pooled(const struct ka_heap *heap, const struct ka_object *obj)
+{
+	struct ka_pool *pool = ka_pool_find(heap, obj);
+	unsigned long tag;
+
+	/* This is a full barrier, which pairs with the one in undefer_pooled(). */
+	if (test_and_set_bit(ka_object_slot(heap, obj), ka_pool_deferred(pool)))
+		return false;
+	if (ka_tag_of(obj->ptr, &tag) && tag == obj->tag)
+		tag_pool(pool, obj->tag | KA_TAG_DEFERRED);
+	return true;
+}
+
+/* @obj has its tag, and a pointer to somewhere inside it. Fill in the rest. */
+static void undefer_pooled(const struct ka_heap *heap, struct ka_object *obj)
+{
+	const unsigned int slot = ka_object_slot(heap, obj);
+	struct ka_pool *pool;
+
+	obj->bin = ka_tag_bin(heap, obj->tag);
+	pool = ka_pool_find(heap, obj);
+	obj->ptr = pool->extent.start + pool->extent.size -
+		   (slot + 1) * ka_class_size(obj->bin->cls);
+	ka_identify_pooled(heap, obj);
+
+	clear_bit(slot, ka_pool_deferred(pool));
+	if (!bitmap_empty(ka_pool_deferred(pool), pool->nr_slots))
+		return;
+	tag_pool(pool, obj->tag);
+	/* Whoever sets a bit meanwhile either sees the plain tag, or is seen here. */
+	smp_mb();
+	if (!bitmap_empty(ka_pool_deferred(pool), pool->nr_slots))
+		tag_pool(pool, obj->tag | KA_TAG_DEFERRED);
+}
+
+static void free_waiter(struct ka_heap *heap, struct waiter *waiter)
+{
+	struct ka_object obj = { .ptr = waiter };
+
+	waiter->keyed_heap = 0;
+	if (ka_in_pool(heap, waiter, &obj.tag)) {
+		obj.tag &= ~KA_TAG_DEFERRED;
+		undefer_pooled(heap, &obj);
+	} else if (!ka_blocks_undefer(&heap->blocks, waiter, &obj)) {
+		return;
+	}
+	ka_release_undeferred(heap, &obj);
+}
+
+static struct ka_heap *heap_of(const struct waiter *waiter)
+{
+	return (struct ka_heap *)(waiter->keyed_heap ^ (unsigned long)ka_secret[1]);
+}
+
+/* Free waiters for as long as they are of one heap, and return the next. */
+static struct llist_node *free_run(struct llist_node *node)
+{
+	struct ka_heap *heap = heap_of(llist_entry(node, struct waiter, link));
+	long freed = 0;
+
+	do {
+		struct waiter *waiter = llist_entry(node, struct waiter, link);
+
+		node = node->next;
+		free_waiter(heap, waiter);
+	} while (++freed < KA_BUNDLE_MAX && node &&
+		 heap_of(llist_entry(node, struct waiter, link)) == heap);
+	/* After this the heap may be destroyed. Pairs with the acquire in has_waiters(). */
+	atomic_long_add_return_release(freed, &heap->host.nr_undeferred);
+	return node;
+}
+
+static void free_list(struct work_struct *work)
+{
+	struct cpu_list *list = container_of(work, struct cpu_list, work.work);
+	struct llist_node *node = llist_del_all(&list->waiters);
+
+	if (node)
 		synchronize_rcu();
-	llist_for_each_entry_safe(waiter, next, batch, link) {
-		const void *obj = (void *)(waiter->keyed ^ heap->key);
-
-		waiter->keyed = 0;
-		ka_free(heap, obj);
+	while (node) {
+		node = free_run(node);
 		cond_resched();
 	}
 }
 
+static void start_work(unsigned int cpu, unsigned long delay)
+{
+	struct delayed_work *work = &per_cpu_ptr(lists, cpu)->work;
+	struct workqueue_struct *queue = rcu_queue;
+
+	if (ka_cpu_is_isolated(cpu)) {
+		queue = ka_unbound_queue;
+		cpu = WORK_CPU_UNBOUND;
+	}
+	/* A timer must not put off an item that ka_rcu_wait() has already queued. */
+	if (delay)
+		queue_delayed_work_on(cpu, queue, work, delay);
+	else
+		mod_delayed_work_on(cpu, queue, work, 0);
+}
+
+/* The caller may hold a scheduler lock, so this wakes nothing: a timer starts the work. */
 void __ka_free_rcu(struct ka_heap *heap, const void *ptr, size_t offset)
 {
-	const unsigned long keyed = (unsigned long)ptr ^ heap->key;
 	struct waiter *waiter = (void *)ptr + offset;
 	struct ka_object obj;
 
-	ka_might_free();
 	if (!ka_identify(heap, ptr, "ka_free_rcu", &obj) ||
 	    !ka_check_range("ka_free_rcu", offset, sizeof(*waiter), obj.size))
 		return;
-	if (waiter->keyed == keyed) {
-		__ka_report(KA_MISUSE_DOUBLE_FREE, "ka_free_rcu: heap \"%s\": double free of %p",
-			    heap->name, ptr);
+	if (!(obj.bin ? defer_pooled(heap, &obj) : ka_blocks_defer(&heap->blocks, ptr))) {
+		ka_refuse(heap, ptr, "ka_free_rcu", KA_MISUSE_DOUBLE_FREE);
 		return;
 	}
-	waiter->keyed = keyed;
-	llist_add(&waiter->link, &heap->host.rcu_queue);
-	/* That was a full barrier, so work that is still pending will find this object. */
-	if (!work_pending(&heap->host.rcu_work))
-		queue_work(rcu_queue, &heap->host.rcu_work);
+	waiter->keyed_heap = (unsigned long)heap ^ (unsigned long)ka_secret[1];
+	preempt_disable();	/* so that the CPU cannot go offline before its timer is set */
+	this_cpu_inc(heap->host.cpus->nr_deferred);
+	if (llist_add(&waiter->link, &this_cpu_ptr(lists)->waiters))
+		start_work(smp_processor_id(), 1);
+	preempt_enable();
 }
 EXPORT_SYMBOL_KARENA(__ka_free_rcu);
 
-void ka_rcu_init_heap(struct ka_heap *heap)
+static bool has_waiters(const struct ka_heap *heap)
 {
-	init_llist_head(&heap->host.rcu_queue);
-	INIT_WORK(&heap->host.rcu_work, free_batch);
+	unsigned long waiting = -atomic_long_read_acquire(&heap->host.nr_undeferred);
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		waiting += READ_ONCE(per_cpu_ptr(heap->host.cpus, cpu)->nr_deferred);
+	return waiting;
+}
+
+void ka_rcu_wait(struct ka_heap *heap)
+{
+	unsigned int cpu;
+
+	if (heap && !has_waiters(heap))
+		return;
+	for_each_possible_cpu(cpu)
+		if (!llist_empty(&per_cpu_ptr(lists, cpu)->waiters))
+			start_work(cpu, 0);
+	flush_workqueue(rcu_queue);
+	flush_workqueue(ka_unbound_queue);
 }
 
 int __init ka_rcu_init(void)
 {
-	rcu_queue = alloc_workqueue("karena-rcu", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
-	return rcu_queue ? 0 : -ENOMEM;
+	unsigned int cpu;
+
+	lists = alloc_percpu(struct cpu_list);
+	if (!lists)
+		return -ENOMEM;
+	for_each_possible_cpu(cpu)
+		INIT_DELAYED_WORK(&per_cpu_ptr(lists, cpu)->work, free_list);
+	rcu_queue = alloc_workqueue("karena-rcu",
+				    WQ_PERCPU | WQ_HIGHPRI | WQ_CPU_INTENSIVE | WQ_MEM_RECLAIM, 0);
+	if (!rcu_queue) {
+		free_percpu(lists);
+		return -ENOMEM;
+	}
+	return 0;
 }
 
+/* Every list is empty, but a timer may have been set for one that a running item then took. */
 void ka_rcu_exit(void)
 {
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		cancel_delayed_work_sync(&per_cpu_ptr(lists, cpu)->work);
 	destroy_workqueue(rcu_queue);
+	free_percpu(lists);
 }

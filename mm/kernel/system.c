@@ -5,10 +5,12 @@
 #include <linux/vmalloc.h>
 
 struct system_block {
-	void *base;	/* for kvfree(), or NULL. Before @block, so kmemleak skips it */
-	size_t page_bytes;
+	void *base;	/* from kmalloc or vmalloc. Before @block, so kmemleak skips it */
 	struct ka_block block;
-	struct llist_node deferred;
+	union {
+		struct page *first_page;	/* of a vmalloc area */
+		struct llist_node to_vfree;
+	};
 };
 
 static struct system_block *system_block_of(struct ka_block *block)
@@ -17,116 +19,115 @@ static struct system_block *system_block_of(struct ka_block *block)
 }
 
 /* vfree() may sleep, and ka_free() cannot tell whether it may. */
-static LLIST_HEAD(deferred);
+static LLIST_HEAD(to_vfree);
 
-static void free_deferred(struct work_struct *unused)
+static void vfree_all(struct work_struct *unused)
 {
 	struct system_block *sys, *next;
 
-	llist_for_each_entry_safe(sys, next, llist_del_all(&deferred), deferred) {
-		kvfree(sys->base);
+	llist_for_each_entry_safe(sys, next, llist_del_all(&to_vfree), to_vfree) {
+		vfree(sys->base);
 		kfree(sys);
 	}
 }
 
-static DECLARE_WORK(deferred_work, free_deferred);
+static DECLARE_WORK(vfree_work, vfree_all);
 
 void ka_system_trim(void)
 {
-	flush_work(&deferred_work);
+	flush_work(&vfree_work);
+}
+
+/* With a red zone under KASAN, unless that would make it too large. */
+static size_t pages_size(const struct ka_request *req)
+{
+	const bool red_zone = ka_sanitized() && req->size <= KA_MAX_CONTIGUOUS - KA_GRANULE;
+
+	return PAGE_ALIGN(req->size + (red_zone ? KA_GRANULE : 0));
 }
 
 /* The pages of the smallest order that fits, less those that are not needed. */
-static void *from_pages(struct system_block *sys, const struct ka_request *req, gfp_t gfp)
+static void *from_pages(struct system_block *sys, const struct ka_request *req)
 {
-	const size_t bytes = PAGE_ALIGN(req->size + (ka_sanitized() ? KA_GRANULE : 0));
-	const unsigned int order = get_order(max(bytes, req->align));
-	struct page *page;
+	const size_t bytes = pages_size(req), span = max(bytes, req->align);
 	void *start;
 
-	if (order > MAX_PAGE_ORDER)
+	if (span > KA_MAX_CONTIGUOUS)
 		return NULL;
-	gfp &= ~(__GFP_HIGHMEM | __GFP_MOVABLE | __GFP_COMP);
-	page = alloc_pages_node(req->node, bytes == PAGE_SIZE << order ? gfp | __GFP_COMP : gfp,
-				order);
-	if (!page)
+	start = ka_pages_get(get_order(span), 0, bytes, req->node, req->gfp);
+	if (!start)
 		return NULL;
-	start = page_address(page);
-	if (!(gfp & KA_GFP_PASS_ON) && !page_is_pfmemalloc(page))
-		sys->block.node = page_to_nid(page);
-	if (bytes != PAGE_SIZE << order) {
-		split_page(page, order);
-		free_pages_exact(start + bytes, (PAGE_SIZE << order) - bytes);
-	}
+	if (!(req->gfp & KA_GFP_PASS_ON) && !page_is_pfmemalloc(virt_to_page(start)))
+		sys->block.node = page_to_nid(virt_to_page(start));
 	if (ka_sanitized())
 		__ka_expose(start, req->size, bytes);
-	sys->page_bytes = bytes;
+	sys->block.room = bytes;
 	return start;
 }
 
-static void free_to_pages(void *start, size_t bytes)
+/* kmalloc() aligns a multiple of the alignment. A red zone must start at the size itself. */
+static size_t slab_size(const struct ka_request *req)
 {
-	if (ka_sanitized())
-		__ka_expose(start, bytes, bytes);
-	if (PageHead(virt_to_page(start)))
-		put_page(virt_to_page(start));
-	else
-		free_pages_exact(start, bytes);
+	return req->align > ka_usual_align(req->size) ? ALIGN(req->size, req->align) : req->size;
 }
 
-static bool may_vmalloc(gfp_t gfp)
+/* With slab debugging, Linux 6.1 aligns only powers of two. */
+static void *from_slab(struct system_block *sys, const struct ka_request *req)
 {
-	return gfpflags_allow_blocking(gfp) && !(gfp & (__GFP_DMA | __GFP_DMA32 | __GFP_THISNODE));
+	const size_t size = slab_size(req);
+
+	if (size > KA_MAX_CONTIGUOUS)
+		return NULL;
+	sys->base = kmalloc_node(size, req->gfp, req->node);
+	if (!IS_ALIGNED((unsigned long)sys->base, req->align)) {
+		kfree(sys->base);
+		sys->base = kmalloc_node(roundup_pow_of_two(size), req->gfp, req->node);
+	}
+	return sys->base;
 }
 
-static void *kmalloc_or_vmalloc(size_t size, const struct ka_request *req, bool virtual)
+/* An area is aligned to a page. For more, it has padding. */
+static size_t vmalloc_size(const struct ka_request *req)
 {
+	return req->size + (req->align > PAGE_SIZE ? req->align - PAGE_SIZE : 0);
+}
+
+/* An area that is large enough is rounded up to huge pages. Each page has a pointer too. */
+static size_t vmalloc_cost(size_t size)
+{
+	const bool huge = IS_ENABLED(CONFIG_HAVE_ARCH_HUGE_VMALLOC) && size >= PMD_SIZE;
+
+	size = ALIGN(size, huge ? PMD_SIZE : PAGE_SIZE);
+	return size + (size >> PAGE_SHIFT) * sizeof(struct page *);
+}
+
+static void *from_vmalloc(struct system_block *sys, const struct ka_request *req)
+{
+	const gfp_t known = GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOFAIL | __GFP_NORETRY |
+			    __GFP_RETRY_MAYFAIL | __GFP_NOWARN | __GFP_NOLOCKDEP;
+	const size_t size = vmalloc_size(req);
+
 	if (size > KA_MAX_SIZE || size >> PAGE_SHIFT > totalram_pages())
 		return NULL;
-	/* With KASAN's red zones, kmalloc() needs a high order for less than a page too. */
-	if (virtual && ka_sanitized() && size <= PAGE_SIZE)
-		return kmalloc_node(size, ka_quietly(req->gfp), req->node) ?:
-		       __vmalloc(size, req->gfp);
-	if (virtual) {
-		/* Do not let a loop of large allocations outrun the work item. */
-		if (!llist_empty(&deferred) && ka_may_wait(req->gfp))
-			free_deferred(NULL);
-		return kvmalloc_node(size, req->gfp, req->node);
-	}
-	return size <= KMALLOC_MAX_SIZE ? kmalloc_node(size, req->gfp, req->node) : NULL;
+	/* Do not let a loop of large allocations outrun the work item. */
+	if (!llist_empty(&to_vfree))
+		vfree_all(NULL);
+	sys->base = vmalloc_huge(size, req->gfp & known);
+	if (!sys->base)
+		return NULL;
+	sys->first_page = vmalloc_to_page(sys->base);
+	return PTR_ALIGN(sys->base, req->align);
 }
 
-/* Room for an aligned block. Older kernels align only powers of two. */
-static void *from_kmalloc(const struct ka_request *req, bool virtual)
+size_t ka_system_cost(const struct ka_request *req, enum ka_source source)
 {
-	size_t size = req->size;
-	void *base;
+	const size_t record = kmalloc_size_roundup(sizeof(struct system_block));
 
-	if (req->align > PAGE_SIZE)
-		return kmalloc_or_vmalloc(size + req->align, req, virtual);
-	base = kmalloc_or_vmalloc(size, req, virtual);
-	if (IS_ALIGNED((unsigned long)base, req->align))
-		return base;
-	kfree(base);
-	return kmalloc_or_vmalloc(roundup_pow_of_two(max(size, req->align)), req, virtual);
-}
-
-static void *memory_alloc(struct system_block *sys, const struct ka_request *req,
-			  enum ka_source source)
-{
-	const bool virtual = source != KA_FROM_SLAB && may_vmalloc(req->gfp);
-	gfp_t gfp = ka_quietly(req->gfp);
-	void *start = NULL;
-
-	sys->base = NULL;
-	sys->block.node = NUMA_NO_NODE;
 	if (source == KA_FROM_PAGES)
-		start = from_pages(sys, req, virtual ? gfp & ~__GFP_DIRECT_RECLAIM : gfp);
-	sys->block.own_pages = start;
-	if (start)
-		return start;
-	sys->base = from_kmalloc(req, virtual);
-	return sys->base ? PTR_ALIGN(sys->base, req->align) : NULL;
+		return record + pages_size(req);
+	if (source == KA_FROM_SLAB)
+		return record + kmalloc_size_roundup(slab_size(req));
+	return record + vmalloc_cost(vmalloc_size(req));
 }
 
 struct ka_block *ka_system_alloc(const struct ka_request *req, enum ka_source source)
@@ -134,34 +135,65 @@ struct ka_block *ka_system_alloc(const struct ka_request *req, enum ka_source so
 	const gfp_t own = __GFP_NOFAIL | __GFP_MEMALLOC | __GFP_NOMEMALLOC | __GFP_NOWARN |
 			  __GFP_ACCOUNT;
 	struct system_block *sys;
+	void *start;
 
 	sys = kmalloc(sizeof(*sys), ka_shared_gfp(req->gfp) | (req->gfp & own));
 	if (!sys)
 		return NULL;
-	sys->block.extent.size = req->size;
-	sys->block.extent.start = memory_alloc(sys, req, source);
-	if (sys->block.extent.start)
-		return &sys->block;
-	kfree(sys);
-	return NULL;
+	sys->base = NULL;
+	sys->block.room = req->size;
+	sys->block.node = NUMA_NO_NODE;
+	sys->block.own_pages = source == KA_FROM_PAGES;
+	if (source == KA_FROM_PAGES)
+		start = from_pages(sys, req);
+	else
+		start = source == KA_FROM_SLAB ? from_slab(sys, req) : from_vmalloc(sys, req);
+	if (!start) {
+		kfree(sys);
+		return NULL;
+	}
+	sys->block.extent.start = start;
+	return &sys->block;
+}
+
+/* Nothing shows whether kmalloc's own memory has been freed. */
+unsigned int ka_system_count_kfrees(struct ka_block *block)
+{
+	const struct system_block *sys = system_block_of(block);
+
+	if (block->source == KA_FROM_PAGES)
+		return ka_pages_count_kfrees(block->extent.start, PAGE_SIZE);
+	if (block->source == KA_FROM_SLAB || block->lost)
+		return 0;
+	block->lost = vmalloc_to_page(sys->base) != sys->first_page;
+	return block->lost;
+}
+
+bool ka_system_is_shared(const struct ka_block *block)
+{
+	return ka_pages_are_shared(block->extent.start, block->room);
 }
 
 void ka_system_free(struct ka_block *block)
 {
 	struct system_block *sys = system_block_of(block);
 
-	/* A container may have poisoned its slack. */
-	if (ka_sanitized() && sys->base)
-		__ka_expose(block->extent.start, 1, KA_GRANULE);
-	if (is_vmalloc_addr(sys->base)) {
-		ka_leak_excuse(sys->base);
-		llist_add(&sys->deferred, &deferred);
-		schedule_work(&deferred_work);
-		return;
+	if (block->source == KA_FROM_PAGES) {
+		if (ka_sanitized())
+			__ka_expose(block->extent.start, block->room, block->room);
+		ka_pages_free(block->extent.start, block->room);
+	} else if (!block->lost) {
+		/* A container may have poisoned its slack. */
+		if (ka_sanitized())
+			__ka_expose(block->extent.start, 1, KA_GRANULE);
+		if (block->source == KA_FROM_VMALLOC) {
+			ka_leak_excuse(sys->base);
+			llist_add(&sys->to_vfree, &to_vfree);
+			queue_work(ka_unbound_queue, &vfree_work);
+			return;
+		}
+		kfree(sys->base);
 	}
-	if (!sys->base)
-		free_to_pages(block->extent.start, sys->page_bytes);
-	kfree(sys->base);
 	kfree(sys);
 }
 
@@ -169,6 +201,7 @@ void ka_system_abandon(struct ka_block *block)
 {
 	struct system_block *sys = system_block_of(block);
 
-	ka_leak_excuse(sys->base ?: block->extent.start);
+	if (!block->lost)
+		ka_leak_excuse(sys->base ?: block->extent.start);
 	kfree(sys);
 }

@@ -10,7 +10,8 @@ static int check(struct ka_heap *heap, const void *ptr, size_t offset, size_t n,
 
 	if (!ZERO_OR_NULL_PTR(ptr) && !ka_identify(heap, ptr, call, &obj))
 		return -EINVAL;
-	return ka_check_range(call, offset, n, obj.size) ? 0 : -ERANGE;
+	/* No report: userspace may have chosen these. */
+	return offset <= obj.size && n <= obj.size - offset ? 0 : -ERANGE;
 }
 
 int ka_copy_to_user(struct ka_heap *heap, void __user *to, const void *obj, size_t offset, size_t n)

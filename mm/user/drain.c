@@ -93,7 +93,7 @@ static void finish_drain(void)
 }
 
 /* A fork handler does not wait: in the child, a busy thread is gone and stays busy. */
-void ka_cpus_drain_soon(struct ka_heap *heap, u64 classes)
+void ka_cpus_drain_soon(struct ka_heap *heap, u64 classes, gfp_t gfp)
 {
 	mutex_lock(&ka_threads_lock);
 	if (start_drain(heap, classes) && !ka_forking && barrier_in_all_threads())
@@ -101,12 +101,20 @@ void ka_cpus_drain_soon(struct ka_heap *heap, u64 classes)
 	mutex_unlock(&ka_threads_lock);
 }
 
-void ka_cpus_drain(struct ka_heap *heap)
+void ka_cpus_drain_start(struct ka_heap *heap)
 {
-	ka_cpus_drain_soon(heap, KA_ALL_CLASSES);
+	ka_cpus_drain_soon(heap, KA_ALL_CLASSES, GFP_KERNEL);
 }
 
-/* Nothing happens in the background. */
+/* Nothing happens in the background, so these three have nothing to wait for. */
+void ka_cpus_drain_wait(struct ka_heap *heap)
+{
+}
+
 void ka_cpus_settle(struct ka_heap *heap)
+{
+}
+
+void ka_rcu_wait(struct ka_heap *heap)
 {
 }

@@ -35,8 +35,10 @@ static void lock_all(void)
 	spin_lock(&ka_heaps_lock);
 	list_for_each_entry(heap, &ka_heaps, link) {
 		spin_lock(&heap->lock);
+		spin_lock(&heap->blocks.lock);
 		ka_bins_for_each(heap, lock_bin, NULL);
 	}
+	spin_lock(&ka_traps_lock);
 	ka_records_lock_all();
 	mutex_lock(&ka_runs_lock);
 }
@@ -47,8 +49,10 @@ static void unlock_all(void)
 
 	mutex_unlock(&ka_runs_lock);
 	ka_records_unlock_all();
+	spin_unlock(&ka_traps_lock);
 	list_for_each_entry(heap, &ka_heaps, link) {
 		ka_bins_for_each(heap, unlock_bin, NULL);
+		spin_unlock(&heap->blocks.lock);
 		spin_unlock(&heap->lock);
 	}
 	spin_unlock(&ka_heaps_lock);

@@ -43,9 +43,20 @@ static void *padded_alloc(struct ka_memory *memory, const struct ka_request *req
 	return base ? set_padded(memory, base, req->size) : NULL;
 }
 
+static bool is_padded(const struct ka_request *req)
+{
+	return KA_SYSTEM_GROWS && req->size > KA_MAX_POOLED && req->align <= PAGE_SIZE;
+}
+
+/* malloc() has a header and rounds. What it skips for an alignment, it uses for others. */
+size_t ka_malloc_cost(const struct ka_request *req)
+{
+	return ALIGN(req->size + sizeof(size_t), KA_MIN_ALIGN) + (is_padded(req) ? PAGE_SIZE : 0);
+}
+
 void *ka_malloc_alloc(struct ka_memory *memory, const struct ka_request *req)
 {
-	if (KA_SYSTEM_GROWS && req->size > KA_MAX_POOLED && req->align <= PAGE_SIZE)
+	if (is_padded(req))
 		return padded_alloc(memory, req);
 	*memory = (struct ka_memory){ aligned_malloc(req->size, req->align), req->size };
 	if (!memory->base)

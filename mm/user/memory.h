@@ -51,6 +51,8 @@ bool ka_runs_make_room(size_t len);
 
 /* record.c */
 #define KA_RECORD_SMALL		1024
+#define KA_RECORD_GRAIN		32
+#define ka_record_cost(size)	ALIGN(size, KA_RECORD_GRAIN)	/* of a small one */
 
 void *ka_record_alloc(size_t size);
 void ka_record_free(void *record);
@@ -68,6 +70,7 @@ void *ka_large_alloc(struct ka_memory *memory, const struct ka_request *req);
 void *ka_large_grow(struct ka_memory *memory, size_t size);
 void ka_large_free(const struct ka_memory *memory);
 
+size_t ka_malloc_cost(const struct ka_request *req);
 void *ka_malloc_alloc(struct ka_memory *memory, const struct ka_request *req);
 void *ka_malloc_grow(struct ka_memory *memory, const struct ka_extent *block, size_t size);
 void ka_malloc_free(const struct ka_memory *memory);

@@ -58,14 +58,27 @@ static inline __no_sanitize_address unsigned long ka_peek(const void *obj)
 #define ka_sanitized()		unlikely(ka_has_asan)
 #define KA_SMALLEST_ORDER	0
 
+#define KA_MAX_CONTIGUOUS	KA_MAX_SIZE
+#define KA_MAX_USUAL_ALIGN	PAGE_SIZE
+#define KA_MAX_SLAB		KA_MAX_POOLED
+#define KA_HAS_SHRINKER		false
+#define KA_POOL_GAP		0
+
+#define ka_is_vmalloc(ptr)		false
+#define ka_may_vmalloc(size, gfp)	false
+#define ka_dma_align(size)		((size_t)1)
+#define ka_count_reclaimable(node, bytes)	((void)0)
+
+/* There is no kfree() to watch. */
+struct ka_kfree_watch {};
+
+#define ka_kfree_watch(watch, heap, ptr)	((void)0)
+#define ka_kfree_unwatch(watch)			((void)0)
+#define ka_kfree_probe_update()			((void)0)
+
 #define KA_LEAK_CHECKED			false
-#define ka_leak_note(obj, size, gfp)	((void)0)
 #define ka_leak_skip(record, from, gfp)	((void)0)
 #define ka_leak_excuse			ka_leak_forget
-
-static inline void ka_leak_forget(const void *obj)
-{
-}
 
 #define trace_karena_alloc(...)		((void)0)
 #define trace_karena_free(...)		((void)0)
@@ -114,8 +127,5 @@ void ka_threads_init(void);
 void ka_fork_init(void);
 void ka_sanitizers_init(void);
 void ka_asan_add_root(const void *start, size_t size);
-
-/* Empty every thread's bundles of @classes, at once. The caller holds none of karena's locks. */
-void ka_cpus_drain_soon(struct ka_heap *heap, u64 classes);
 
 #endif

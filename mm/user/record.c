@@ -9,8 +9,6 @@
  */
 #include "memory.h"
 
-#define GRAIN	32
-
 struct slab {
 	struct list_head link;	/* on its shelf, while it has a free slot */
 	void *returned;		/* slots that were freed, linked by their first words */
@@ -25,11 +23,11 @@ struct shelf {
 	struct list_head with_room;	/* initialized at first use */
 } __aligned(64);
 
-static struct shelf shelves[KA_RECORD_SMALL / GRAIN];
+static struct shelf shelves[KA_RECORD_SMALL / KA_RECORD_GRAIN];
 
 static struct shelf *shelf_lock(size_t size)
 {
-	struct shelf *shelf = &shelves[size / GRAIN - 1];
+	struct shelf *shelf = &shelves[size / KA_RECORD_GRAIN - 1];
 
 	spin_lock(&shelf->lock);
 	if (!shelf->with_room.next)
@@ -114,7 +112,7 @@ static void *large_alloc(size_t size)
 		ka_large_free(&memory);
 		return NULL;
 	}
-	ka_pages_tag(memory.base, 0, memory.len);
+	ka_pages_tag(memory.base, PAGE_SIZE, memory.len);
 	return memory.base;
 }
 
@@ -122,7 +120,7 @@ static void large_free(void *record)
 {
 	const size_t len = READ_ONCE(ka_region_of(record)->tags[ka_page_in_region(record)]);
 
-	ka_pages_tag(record, 0, 0);
+	ka_pages_tag(record, PAGE_SIZE, 0);
 	ka_large_free(&(struct ka_memory){ record, len });
 }
 
@@ -130,7 +128,7 @@ void *ka_record_alloc(size_t size)
 {
 	if (size > KA_RECORD_SMALL)
 		return large_alloc(size);
-	return small_alloc(ALIGN(size ?: 1, GRAIN));
+	return small_alloc(ka_record_cost(size ?: 1));
 }
 
 void ka_record_free(void *record)

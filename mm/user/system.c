@@ -18,16 +18,21 @@ static bool must_use_malloc(void)
 	return ka_sanitized() || ka_has_lsan;
 }
 
-void *ka_pages_alloc(unsigned int order, int node, gfp_t gfp)
+void *ka_pages_alloc(size_t bytes, int node, gfp_t gfp)
 {
-	return ka_run_alloc(PAGE_SIZE << order, PAGE_SIZE << order, 0);
+	const size_t whole = 2UL << __fls(bytes - 1);
+	void *start = ka_run_alloc(whole, whole, 0);
+
+	if (start && bytes != whole)
+		ka_pages_free(start, whole - bytes);
+	return start ? start + whole - bytes : NULL;
 }
 
-void ka_pages_free(void *pages, unsigned int order)
+void ka_pages_free(void *pages, size_t bytes)
 {
 	if (ka_sanitized())
-		ka_poison(pages, PAGE_SIZE << order);
-	ka_run_free(pages, PAGE_SIZE << order);
+		ka_poison(pages, bytes);
+	ka_run_free(pages, bytes);
 }
 
 void *ka_meta_alloc(size_t size, int node, gfp_t gfp)
@@ -68,6 +73,14 @@ static void *from_pages(struct system_block *sys, const struct ka_request *req)
 	return ka_large_alloc(&sys->memory, req);
 }
 
+size_t ka_system_cost(const struct ka_request *req, enum ka_source source)
+{
+	const bool from_malloc = source == KA_FROM_SLAB || must_use_malloc();
+
+	return ka_record_cost(sizeof(struct system_block)) +
+	       (from_malloc ? ka_malloc_cost(req) : ALIGN(req->size, ka_vm_page()));
+}
+
 struct ka_block *ka_system_alloc(const struct ka_request *req, enum ka_source source)
 {
 	struct system_block *sys = ka_meta_alloc(sizeof(*sys), req->node, req->gfp);
@@ -81,7 +94,7 @@ struct ka_block *ka_system_alloc(const struct ka_request *req, enum ka_source so
 		return NULL;
 	}
 	sys->block.extent.start = start;
-	sys->block.extent.size = req->size;
+	sys->block.room = req->size;
 	sys->block.own_pages = false;
 	return &sys->block;
 }
@@ -95,7 +108,6 @@ bool ka_system_grow(struct ka_block *block, size_t size)
 	if (!start)
 		return false;
 	block->extent.start = start;
-	block->extent.size = size;
 	return true;
 }
 
@@ -116,4 +128,20 @@ void ka_system_abandon(struct ka_block *block)
 	static struct ka_extent *abandoned;
 
 	block->extent.child[0] = xchg(&abandoned, &block->extent);
+}
+
+/* A process has no kfree(), and nobody else holds its pages. */
+unsigned int ka_pages_count_kfrees(void *pages, size_t bytes)
+{
+	return 0;
+}
+
+unsigned int ka_system_count_kfrees(struct ka_block *block)
+{
+	return 0;
+}
+
+bool ka_system_is_shared(const struct ka_block *block)
+{
+	return false;
 }

@@ -24,10 +24,10 @@ void ka_region_add(struct ka_region *region, const void *ptr)
 	smp_store_release(bucket, region);
 }
 
-void ka_pages_tag(void *pages, unsigned int order, unsigned long tag)
+void ka_pages_tag(void *pages, size_t bytes, unsigned long tag)
 {
 	unsigned long *tags = &ka_region_of(pages)->tags[ka_page_in_region(pages)];
 
-	for (unsigned int i = 0; i < 1U << order; i++)
+	for (size_t i = 0; i < bytes / PAGE_SIZE; i++)
 		WRITE_ONCE(tags[i], tag);
 }

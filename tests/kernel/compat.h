@@ -10,6 +10,9 @@
 #define HAVE_KUNIT_VM_MMAP
 #endif
 
+/* Newer kernels warn of a page that is not kmalloc's, and leave it. */
+#define KFREE_PUTS_ANY_PAGE	(LINUX_VERSION_CODE < KERNEL_VERSION(6, 15, 0))
+
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
 #define hrtimer_setup(timer, fn, clock, mode) ({	\
 	struct hrtimer *__timer = (timer);		\

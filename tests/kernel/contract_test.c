@@ -122,6 +122,53 @@ static void a_device_takes_its_heap_with_it(struct kunit *test)
 	EXPECT_MISUSE(test, KA_MISUSE_FOREIGN, "foreign", ka_free(test->priv, obj));
 }
 
+/*
+ * As an interrupt exits, the preempt count is already that of the code that it
+ * interrupted. That code is played here by an open hit.
+ */
+static void a_probe_at_an_interrupts_exit_gets_another_cache(struct kunit *test)
+{
+	ka_local_t interrupted, probe;
+	unsigned long flags;
+	bool usable;
+
+	usable = ka_cache_enter(test->priv, &interrupted);
+	local_irq_save(flags);
+	usable &= ka_cache_enter(test->priv, &probe);
+	ka_cache_leave();
+	local_irq_restore(flags);
+	ka_cache_leave();
+	KUNIT_EXPECT_TRUE(test, usable && probe != interrupted);
+}
+
+static void trim_heap(struct work_struct *work);
+
+static struct trim_job {
+	struct work_struct work;
+	struct ka_heap *heap;
+} trim_job = { __WORK_INITIALIZER(trim_job.work, trim_heap) };
+
+static void trim_heap(struct work_struct *work)
+{
+	struct { struct rcu_head rcu; } *obj = ka_alloc(trim_job.heap, 64, GFP_NOIO);
+
+	ka_free_rcu(trim_job.heap, obj, rcu);
+	ka_free(trim_job.heap, ka_kvalloc(trim_job.heap, 8 * MIB, GFP_NOIO));
+	ka_heap_trim(trim_job.heap);
+}
+
+/* The kernel warns if such a worker flushes a queue that reclaim cannot count on. */
+static void a_reclaim_worker_may_trim(struct kunit *test)
+{
+	struct workqueue_struct *queue = alloc_ordered_workqueue("test", WQ_MEM_RECLAIM);
+
+	KUNIT_ASSERT_NOT_NULL(test, queue);
+	trim_job.heap = test->priv;
+	queue_work(queue, &trim_job.work);
+	destroy_workqueue(queue);
+	KUNIT_EXPECT_EQ(test, stats_of(test->priv).footprint_bytes, 0);
+}
+
 enum { TASK, SOFTIRQ, HARDIRQ, CONTEXTS };
 
 #define HELD	150
@@ -200,6 +247,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(nothing_sleeps_under_a_spinlock),
 	KUNIT_CASE(vmalloc_and_page_addresses_are_foreign),
 	KUNIT_CASE(a_device_takes_its_heap_with_it),
+	KUNIT_CASE(a_probe_at_an_interrupts_exit_gets_another_cache),
+	KUNIT_CASE(a_reclaim_worker_may_trim),
 	KUNIT_CASE(three_contexts_share_a_cpu),
 	{}
 };

@@ -2,7 +2,7 @@
 /* Freeing after a grace period. */
 #include "../support.h"
 
-#include <linux/delay.h>
+#include <karena/report.h>
 
 struct node {
 	u64 stamp;
@@ -42,6 +42,162 @@ static void a_second_or_a_false_pointer_is_refused(struct kunit *test)
 	ka_heap_trim(test->priv);
 }
 
+/* Pools with a header and without, of one object, and blocks of each source. */
+static const size_t sizes[] = { 24, 64, 1000, 4096, 12288, 32768, 100000, 5 * MIB };
+
+static void a_waiting_object_may_be_read_but_not_freed(struct kunit *test)
+{
+	struct ka_heap *heap = test->priv;
+
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(sizes); i++) {
+		struct node *node, *other, *moved = NULL;
+
+		if (i == ARRAY_SIZE(sizes))
+			heap = remake_heap(test, 64 * MIB);	/* which cuts pools to size */
+		node = must_alloc(test, sizes[i % ARRAY_SIZE(sizes)]);
+		other = must_alloc(test, sizes[i % ARRAY_SIZE(sizes)]);
+		node->stamp = 5;
+		rcu_read_lock();
+		ka_free_rcu(heap, node, rcu);
+		EXPECT_MISUSE(test, KA_MISUSE_DOUBLE_FREE, "double", ka_free(heap, node));
+		EXPECT_MISUSE(test, KA_MISUSE_DOUBLE_FREE, "double", ka_free_sensitive(heap, node));
+		EXPECT_MISUSE(test, KA_MISUSE_DOUBLE_FREE, "double", ka_free_rcu(heap, node, rcu));
+		EXPECT_MISUSE(test, KA_MISUSE_DOUBLE_FREE, "double",
+			      ka_free_bulk(heap, 2, (void *[]){ other, node }));
+		EXPECT_MISUSE(test, KA_MISUSE_DOUBLE_FREE, "ka_realloc",
+			      moved = ka_realloc(heap, node, 20, GFP_ATOMIC));
+		KUNIT_EXPECT_TRUE(test, !moved && node->stamp == 5 && ka_usable_size(heap, node));
+		rcu_read_unlock();
+		ka_heap_trim(heap);
+		KUNIT_EXPECT_EQ(test, stats_of(heap).live_objects, 0);
+	}
+}
+
+/* Sooner or later a copy lands where the original was, with all that its rcu_head held. */
+static void a_copy_of_a_waiting_object_is_an_object_like_any_other(struct kunit *test)
+{
+	struct node *node = must_alloc(test, sizeof(*node)), copy;
+	struct ka_trap trap;
+
+	must_alloc(test, sizeof(*node));	/* to keep the pool */
+	rcu_read_lock();
+	ka_free_rcu(test->priv, node, rcu);
+	copy = *node;
+	rcu_read_unlock();
+	ka_heap_trim(test->priv);
+	ka_trap_begin(&trap);
+	for (int i = effort(test->priv, 3000); i; i--) {
+		node = ka_memdup(test->priv, &copy, sizeof(copy), GFP_KERNEL);
+		ka_free_rcu(test->priv, node, rcu);
+	}
+	KUNIT_EXPECT_EQ(test, ka_trap_end(&trap), KA_MISUSE_NONE);
+	ka_heap_trim(test->priv);
+	KUNIT_EXPECT_EQ(test, stats_of(test->priv).live_objects, 1);
+	ka_free_all(test->priv);
+}
+
+/* Lockdep would object to a spinlock_t in here, and PREEMPT_RT to sleeping. */
+static void it_works_under_a_raw_spinlock(struct kunit *test)
+{
+	static DEFINE_RAW_SPINLOCK(lock);
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		struct node *node = must_alloc(test, sizes[i]);
+
+		raw_spin_lock_irq(&lock);
+		ka_free_rcu(test->priv, node, rcu);
+		raw_spin_unlock_irq(&lock);
+	}
+	EVENTUALLY(test, !stats_of(test->priv).live_objects);
+}
+
+struct flood {
+	struct ka_heap *heap;
+	unsigned long earliest_end;
+	unsigned int grace_periods;	/* still to pass */
+	atomic_long_t bytes;
+};
+
+static void flood(void *arg, unsigned int worker)
+{
+	unsigned long cookie = start_poll_synchronize_rcu();
+	struct flood *all = arg;
+
+	while (READ_ONCE(all->grace_periods) || time_before(jiffies, all->earliest_end)) {
+		struct node *node = ka_alloc(all->heap, 256, GFP_KERNEL);
+
+		ka_free_rcu(all->heap, node, rcu);
+		atomic_long_add(256, &all->bytes);
+		if (!worker && all->grace_periods && poll_state_synchronize_rcu(cookie)) {
+			WRITE_ONCE(all->grace_periods, all->grace_periods - 1);
+			cookie = start_poll_synchronize_rcu();
+		}
+		cond_resched();
+	}
+}
+
+/* What waits at the end must be of the last few grace periods, however long those take. */
+static void the_frees_keep_up_with_a_flood(struct kunit *test)
+{
+	struct flood all = { test->priv, jiffies + 2 * HZ, 16 };
+
+	in_parallel(flood, &all);
+	KUNIT_EXPECT_LT(test, stats_of(all.heap).live_bytes, atomic_long_read(&all.bytes) / 3);
+	ka_heap_trim(all.heap);
+}
+
+struct reader {
+	struct work_struct work;
+	bool inside, told;
+};
+
+static void read_until_told(struct work_struct *work)
+{
+	struct reader *reader = container_of(work, struct reader, work);
+	const unsigned long end = jiffies + 10 * HZ;
+
+	rcu_read_lock();
+	WRITE_ONCE(reader->inside, true);
+	while (!READ_ONCE(reader->told) && time_before(jiffies, end))
+		cpu_relax();
+	WRITE_ONCE(reader->inside, false);
+	rcu_read_unlock();
+}
+
+static struct completion trim_began;
+
+static void trim_all(struct work_struct *work)
+{
+	complete(&trim_began);
+	WARN_ON(ka_control("trim *"));
+}
+
+/* The reader holds up the trim's grace period. Heaps must come and go all the same. */
+static void trimming_all_heaps_holds_no_lock_through_a_grace_period(struct kunit *test)
+{
+	static DECLARE_WORK(work, trim_all);
+	struct reader reader = {};
+	struct node *node = must_alloc(test, sizeof(*node));
+
+	if (num_online_cpus() < 2)
+		kunit_skip(test, "needs two CPUs");
+	set_cpus_allowed_ptr(current, cpumask_of(0));
+	init_completion(&trim_began);
+	INIT_WORK_ONSTACK(&reader.work, read_until_told);
+	queue_work_on(1, system_long_wq, &reader.work);
+	EVENTUALLY(test, READ_ONCE(reader.inside));
+	ka_free_rcu(test->priv, node, rcu);
+	queue_work_on(0, system_long_wq, &work);
+	wait_for_completion(&trim_began);
+	msleep(100);
+	KUNIT_EXPECT_EQ(test, ka_checkpoint("takes the lock"), 0);
+	KUNIT_EXPECT_TRUE(test, READ_ONCE(reader.inside));
+	WRITE_ONCE(reader.told, true);
+	flush_work(&reader.work);
+	destroy_work_on_stack(&reader.work);
+	flush_work(&work);
+}
+
 static void destroying_waits_and_counts_only_leaks(struct kunit *test)
 {
 	struct ka_heap *heap = test->priv;
@@ -68,6 +224,11 @@ static void a_heap_at_its_limit_waits_for_them(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(an_object_outlasts_its_readers),
 	KUNIT_CASE(a_second_or_a_false_pointer_is_refused),
+	KUNIT_CASE(a_waiting_object_may_be_read_but_not_freed),
+	KUNIT_CASE(a_copy_of_a_waiting_object_is_an_object_like_any_other),
+	KUNIT_CASE(it_works_under_a_raw_spinlock),
+	KUNIT_CASE(the_frees_keep_up_with_a_flood),
+	KUNIT_CASE(trimming_all_heaps_holds_no_lock_through_a_grace_period),
 	KUNIT_CASE(destroying_waits_and_counts_only_leaks),
 	KUNIT_CASE(a_heap_at_its_limit_waits_for_them),
 	{}

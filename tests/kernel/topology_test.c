@@ -3,6 +3,8 @@
 #include "../support.h"
 
 #include <linux/cpu.h>
+#include <linux/kthread.h>
+#include <linux/sched/isolation.h>
 
 #define N	300
 
@@ -56,6 +58,53 @@ static void a_cpu_that_comes_and_goes_strands_nothing(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, add_cpu(cpu), 0);
 }
 
+struct hog {
+	struct ka_heap *heap;
+	bool ready;
+	unsigned long switches;
+};
+
+/* Fill the cache, and then spin as a latency-bound task would. */
+static int hog_cpu(void *arg)
+{
+	struct hog *hog = arg;
+	unsigned long before;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
+		ka_free(hog->heap, ka_alloc(hog->heap, sizes[i], GFP_KERNEL));
+	before = current->nivcsw;
+	WRITE_ONCE(hog->ready, true);
+	while (!kthread_should_stop()) {
+		WRITE_ONCE(hog->switches, current->nivcsw - before);
+		cond_resched();
+	}
+	return 0;
+}
+
+static void an_isolated_cpu_is_drained_from_elsewhere(struct kunit *test)
+{
+	const unsigned int cpu = cpumask_last(cpu_online_mask);
+	struct hog hog = { test->priv };
+	struct task_struct *task;
+	unsigned long preempted = 0;
+
+	need_pools(test);
+	if (housekeeping_cpu(cpu, HK_TYPE_DOMAIN))
+		kunit_skip(test, "needs isolcpus= for the last CPU");
+	for (int round = 0; round < 10; round++) {
+		hog.ready = false;
+		task = kthread_run_on_cpu(hog_cpu, &hog, cpu, "hog/%u");
+		KUNIT_ASSERT_NOT_ERR_OR_NULL(test, task);
+		EVENTUALLY(test, READ_ONCE(hog.ready));
+		ka_heap_trim(test->priv);
+		KUNIT_EXPECT_EQ(test, stats_of(test->priv).footprint_bytes, 0);
+		preempted += !!READ_ONCE(hog.switches);
+		kthread_stop(task);
+	}
+	/* A work item would preempt it every time. The kernel's own threads do now and then. */
+	KUNIT_EXPECT_LT(test, preempted, 10);
+}
+
 static void expect_on(struct kunit *test, const void *obj, int node)
 {
 	KUNIT_ASSERT_NOT_NULL(test, obj);
@@ -100,6 +149,7 @@ static void a_chosen_node_is_used_if_it_has_memory(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(a_cpu_that_comes_and_goes_strands_nothing),
+	KUNIT_CASE(an_isolated_cpu_is_drained_from_elsewhere),
 	KUNIT_CASE(objects_are_local_and_go_home),
 	KUNIT_CASE(a_chosen_node_is_used_if_it_has_memory),
 	{}

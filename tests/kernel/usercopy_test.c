@@ -16,22 +16,23 @@ static void pools_are_pages_that_hardened_usercopy_bounds(struct kunit *test)
 	ka_free_all(test->priv);
 }
 
-static void a_copy_past_the_object_is_refused(struct kunit *test)
+static void a_copy_past_the_object_is_refused_quietly(struct kunit *test)
 {
 	static const size_t sizes[] = { 64, 3000, 50000 };
 	struct ka_heap *heap = test->priv;
+	struct ka_trap quiet;
 	int err = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
 		void *obj = memset(must_alloc(test, sizes[i]), 1, sizes[i]);
 		const size_t size = ka_usable_size(heap, obj);
 
-		EXPECT_MISUSE(test, KA_MISUSE_RANGE, "ka_copy_to_user",
-			      err = ka_copy_to_user(heap, NULL, obj, 1, size));
-		KUNIT_EXPECT_EQ(test, err, -ERANGE);
-		EXPECT_MISUSE(test, KA_MISUSE_RANGE, "ka_copy_from_user",
-			      err = ka_copy_from_user(heap, obj, 8, NULL, SIZE_MAX - 4));
-		KUNIT_EXPECT_TRUE(test, err == -ERANGE && all_bytes(obj, 1, sizes[i]));
+		ka_trap_begin(&quiet);
+		KUNIT_EXPECT_EQ(test, ka_copy_to_user(heap, NULL, obj, 1, size), -ERANGE);
+		KUNIT_EXPECT_EQ(test, ka_copy_to_user(heap, NULL, obj, SIZE_MAX, 2), -ERANGE);
+		KUNIT_EXPECT_EQ(test, ka_copy_from_user(heap, obj, 8, NULL, SIZE_MAX - 4), -ERANGE);
+		KUNIT_EXPECT_EQ(test, ka_trap_end(&quiet), KA_MISUSE_NONE);
+		KUNIT_EXPECT_TRUE(test, all_bytes(obj, 1, sizes[i]));
 		ka_free(heap, obj);
 		EXPECT_MISUSE(test, KA_MISUSE_DOUBLE_FREE, "use after free",
 			      err = ka_copy_to_user(heap, NULL, obj, 0, 1));
@@ -62,7 +63,7 @@ static void a_copy_within_the_object_is_made(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(pools_are_pages_that_hardened_usercopy_bounds),
-	KUNIT_CASE(a_copy_past_the_object_is_refused),
+	KUNIT_CASE(a_copy_past_the_object_is_refused_quietly),
 	KUNIT_CASE(a_copy_within_the_object_is_made),
 	{}
 };

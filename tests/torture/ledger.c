@@ -18,11 +18,14 @@ int ledger_open(void)
 	return held ? 0 : -ENOMEM;
 }
 
-void ledger_note(const void *obj)
+void ledger_note(const void *obj, bool large)
 {
 	struct page *page = is_vmalloc_addr(obj) ? NULL : virt_to_head_page(obj);
 
 	if (!page || PageSlab(page) || test_bit(page_to_pfn(page), held))
+		return;
+	/* karena keeps no large block that we hold, so half of the pages are left alone. */
+	if (large && page_to_pfn(page) & 256)
 		return;
 	if (get_page_unless_zero(page) && test_and_set_bit(page_to_pfn(page), held))
 		put_page(page);
@@ -36,7 +39,7 @@ unsigned long ledger_sweep(void)
 	for_each_set_bit(frame, held, nr_frames) {
 		struct page *page = pfn_to_page(frame);
 
-		if (page_count(page) > 1) {
+		if (page_count(page) != 1) {
 			out++;
 			continue;
 		}

@@ -36,7 +36,7 @@ static void stamp(const struct table *table, struct object *obj, size_t size, co
 	obj->stamp = (unsigned long)slot;
 	obj->size = size;
 	if (table->pooled)
-		ledger_note(obj);
+		ledger_note(obj, size > KA_MAX_POOLED);
 }
 
 static bool check(const struct object *obj, size_t size, const void *slot)
@@ -101,6 +101,9 @@ static void replace_one(struct table *table, struct rnd_state *rnd, gfp_t gfp)
 		obj = ka_zalloc(table->heap, size, gfp);
 		if (obj && memchr_inv(obj, 0, size))
 			fault("a zeroed object is not");
+		break;
+	case 4:
+		obj = ka_kvalloc(table->heap, size, gfp);
 		break;
 	default:
 		obj = ka_alloc(table->heap, size, gfp);
@@ -175,8 +178,12 @@ static void on_softirq(struct tasklet_struct *tasklet)
 static enum hrtimer_restart on_hardirq(struct hrtimer *timer)
 {
 	struct worker *worker = container_of(timer, struct worker, timer);
+	/* Half the time, look like a probe that runs as the interrupt exits. */
+	const int dropped = in_hardirq() && below(&worker->hardirq.rnd, 2) ? HARDIRQ_OFFSET : 0;
 
+	__preempt_count_sub(dropped);
 	operate(&worker->hardirq, 4, GFP_ATOMIC);
+	__preempt_count_add(dropped);
 	tasklet_schedule(&worker->tasklet);
 	return HRTIMER_NORESTART;
 }

@@ -15,6 +15,13 @@ void ka_malloc_record_free(void *record)
 	ka_record_free(record);
 }
 
+size_t ka_malloc_cost(const struct ka_request *req)
+{
+	const size_t len = ALIGN(req->size, req->align);
+
+	return len > KA_RECORD_SMALL ? ALIGN(req->size, ka_vm_page()) : ka_record_cost(len);
+}
+
 /* A record whose size is a multiple of the alignment has that alignment. */
 void *ka_malloc_alloc(struct ka_memory *memory, const struct ka_request *req)
 {

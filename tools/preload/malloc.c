@@ -11,15 +11,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Cached objects may be all that keeps the address space that a request of @size needs. */
-static bool trim_for(size_t size)
-{
-	if (size > KA_MAX_SIZE)
-		return false;
-	ka_heap_trim(ka_default_heap);
-	return true;
-}
-
 static void *or_enomem(void *obj)
 {
 	if (!obj)
@@ -30,14 +21,9 @@ static void *or_enomem(void *obj)
 /* The first call is made before there is a second thread, since pthread_create() allocates. */
 static noinline void *allocate(size_t size, size_t align, gfp_t gfp)
 {
-	void *obj;
-
 	if (unlikely(!ka_started))
 		ka_start();
-	obj = ka_alloc_aligned(ka_default_heap, size ?: 1, align, gfp);
-	if (unlikely(!obj) && trim_for(size))
-		obj = ka_alloc_aligned(ka_default_heap, size ?: 1, align, gfp);
-	return or_enomem(obj);
+	return or_enomem(ka_alloc_aligned(ka_default_heap, size ?: 1, align, gfp));
 }
 
 void *malloc(size_t size)
@@ -71,8 +57,6 @@ void *realloc(void *ptr, size_t size)
 	if (!ptr)
 		return malloc(size);
 	obj = ka_realloc(ka_default_heap, ptr, size, GFP_KERNEL);
-	if (unlikely(!obj) && trim_for(size))
-		obj = ka_realloc(ka_default_heap, ptr, size, GFP_KERNEL);
 	return size ? or_enomem(obj) : NULL;
 }
 

@@ -42,8 +42,8 @@ static void load_share(struct work_struct *work)
 
 	for (const char *at = share->start; at != share->end; cond_resched()) {
 		size_t len = next_line(at, share->end) - at;
-		struct line *line = ka_alloc(share->heap, offsetof(struct line, text[len]),
-					     GFP_KERNEL);
+		struct line *line = ka_kvalloc(share->heap, offsetof(struct line, text[len]),
+					       GFP_KERNEL);
 
 		if (!line) {
 			share->err = -ENOMEM;

@@ -7,7 +7,7 @@
 static int run_on_file(struct ka_heap *heap, struct file *file)
 {
 	const size_t size = i_size_read(file_inode(file));
-	char *text = ka_alloc(ka_default_heap, size, GFP_KERNEL);
+	char *text = ka_kvalloc(ka_default_heap, size, GFP_KERNEL);
 	loff_t pos = 0;
 
 	ka_guard(ka_default_heap, text);

@@ -10,7 +10,7 @@
 
 struct ka_heap;
 
-/* What one context (task, softirq or hardirq) of one CPU keeps for one heap. */
+/* What one context (task, softirq or interrupts off) of one CPU keeps for one heap. */
 struct ka_cache {
 	unsigned long tag;		/* of the heap's pools on this CPU's node */
 	unsigned long welcome;		/* @tag; or one that no pool has, if frees must wipe */
@@ -32,6 +32,7 @@ struct ka_cache {
 
 void *__must_check __ka_alloc_slow(struct ka_heap *heap, size_t size, gfp_t gfp);
 void *__must_check __ka_alloc_aligned(struct ka_heap *heap, size_t size, size_t align, gfp_t gfp);
+void *__must_check __ka_kvalloc(struct ka_heap *heap, size_t size, size_t align, gfp_t gfp);
 
 /* Under a sanitizer: of @room bytes, only the first @size may be touched. */
 void __ka_expose(void *obj, size_t size, size_t room);
@@ -82,7 +83,15 @@ static __always_inline bool ka_hit(struct ka_heap *heap, size_t size, gfp_t gfp,
 	if (!ka_cache_pop(heap, cls, obj))
 		return false;
 	*obj = ka_hand_out(*obj, cls, gfp);
+	ka_leak_note(*obj, ka_class_size(cls), gfp);
 	return true;
+}
+
+/* A multiple of the alignment is aligned enough. */
+static __always_inline bool ka_hit_aligned(struct ka_heap *heap, size_t size, size_t align,
+					   gfp_t gfp, void **obj)
+{
+	return !(align & (align - 1)) && ka_hit(heap, ((size - 1) | (align - 1)) + 1, gfp, obj);
 }
 
 #endif

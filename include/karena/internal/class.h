@@ -3,7 +3,9 @@
  * Size classes: steps of 16 up to 256, then 288, then four steps per doubling.
  *
  * Each class is a multiple of the largest power of two that divides any size
- * it serves, which is what keeps kmalloc's alignment rule.
+ * it serves, which is what keeps kmalloc's alignment rule. Where DMA may not be
+ * coherent, a size skips the classes that are less aligned than kmalloc's
+ * object would be. That is known only at load, and is in the table.
  */
 #ifndef _KARENA_INTERNAL_CLASS_H
 #define _KARENA_INTERNAL_CLASS_H
@@ -47,7 +49,9 @@ static __always_inline bool ka_size_has_class(size_t size)
 
 static __always_inline size_t ka_class_of(size_t size)
 {
-	if (__builtin_constant_p(size))
+	const bool table_agrees = !(KA_MIN_ALIGN % KA_DMA_ALIGN) || !(size % KA_DMA_ALIGN);
+
+	if (__builtin_constant_p(size) && table_agrees)
 		return __ka_class_of(size);
 	return __ka_classes.index[(size - 1) / KA_MIN_ALIGN];
 }

@@ -6,6 +6,7 @@
 #ifndef _KARENA_INTERNAL_CPU_KERNEL_H
 #define _KARENA_INTERNAL_CPU_KERNEL_H
 
+#include <linux/irqflags.h>
 #include <linux/mm.h>
 #include <linux/percpu.h>
 #include <linux/preempt.h>
@@ -16,7 +17,7 @@ struct ka_cpus {
 	struct ka_cache __percpu *caches;	/* by context; or ones that always miss */
 };
 
-enum ka_context { KA_TASK, KA_SOFTIRQ, KA_HARDIRQ, KA_CONTEXTS };
+enum ka_context { KA_TASK, KA_SOFTIRQ, KA_IRQS_OFF, KA_CONTEXTS };
 
 /* x86 reaches per-CPU data at no cost. Elsewhere it pays to find the address once. */
 #ifdef CONFIG_X86
@@ -44,33 +45,49 @@ static __always_inline void ka_cache_move(ka_local_t cache, size_t cls, long by)
 
 #define ka_want_init_on_alloc(gfp)	want_init_on_alloc(gfp)
 
-#define KA_INTERRUPTS	(SOFTIRQ_OFFSET | HARDIRQ_MASK | NMI_MASK)
+/*
+ * Is it certain that the caller has interrupted no hit? It has just disabled
+ * preemption, and a hit beneath it would have added to @count too. Without
+ * that count, the flags must tell: see ka_context_of().
+ */
+static __always_inline bool ka_is_outermost(unsigned int count)
+{
+	if (IS_ENABLED(CONFIG_PREEMPT_COUNT))
+		return !(count & ~PREEMPT_OFFSET);
+	return !count && !irqs_disabled();
+}
 
-/* By preempt count. A hardirq within another gets KA_CONTEXTS, and no cache. So does an NMI. */
+/*
+ * The cache for any other caller. The preempt count alone cannot choose it: an
+ * interrupt drops its part of the count before it exits, and a probe can run
+ * then. But interrupts are off, and nothing can interrupt a hit made in that
+ * state, so all such callers share one cache. An NMI, or a handler that has
+ * turned interrupts on, gets KA_CONTEXTS and no cache.
+ */
 static __always_inline enum ka_context ka_context_of(unsigned int count)
 {
-	const unsigned int hard = count & (HARDIRQ_MASK | NMI_MASK);
-
-	if (!(count & KA_INTERRUPTS))
+	if (irqs_disabled())
+		return count & NMI_MASK ? KA_CONTEXTS : KA_IRQS_OFF;
+	if (!(count & (SOFTIRQ_OFFSET | HARDIRQ_MASK)))
 		return KA_TASK;
-	if (!hard)
-		return KA_SOFTIRQ;
-	return hard == HARDIRQ_OFFSET ? KA_HARDIRQ : KA_CONTEXTS;
+	return count & HARDIRQ_MASK ? KA_CONTEXTS : KA_SOFTIRQ;
 }
 
 /* Says whether *@cache may be used. ka_cache_leave() follows either way. */
 static __always_inline bool ka_cache_enter(const struct ka_heap *heap, ka_local_t *cache)
 {
 	const struct ka_cpus *cpus = (const void *)heap;
+	enum ka_context context;
 	unsigned int count;
 
 	preempt_disable();
 	*cache = ka_local_ptr(READ_ONCE(cpus->caches));
 	count = preempt_count();
-	if (likely(!(count & KA_INTERRUPTS)))
+	if (likely(ka_is_outermost(count)))
 		return true;
-	*cache += ka_context_of(count);
-	return ka_context_of(count) != KA_CONTEXTS;
+	context = ka_context_of(count);
+	*cache += context;
+	return context != KA_CONTEXTS;
 }
 
 static __always_inline void ka_cache_leave(void)

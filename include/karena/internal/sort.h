@@ -253,7 +253,7 @@ ka_stable_sort(struct ka_order o, void *data, size_t len, size_t align, gfp_t gf
 	char *scratch = NULL;
 
 	if (len > KA_SORT_SMALL) {
-		scratch = ka_alloc_aligned(ka_default_heap, len / 2 * o.size, align, gfp);
+		scratch = ka_kvalloc_aligned(ka_default_heap, len / 2 * o.size, align, gfp);
 		if (!scratch)
 			return -ENOMEM;
 	}

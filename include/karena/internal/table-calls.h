@@ -268,7 +268,7 @@ __ka_allocator(__ka_inline, int, name##_union, (c, with, gfp),					\
 	size_t n = 0;										\
 												\
 	if (!err && __##name##_hooks().copy) {							\
-		added = ka_new_array(ka_default_heap, int, missing, gfp);			\
+		added = ka_kvcalloc(ka_default_heap, missing, sizeof(*added), gfp);		\
 		err = added ? 0 : -ENOMEM;							\
 	}											\
 	ka_sparse_array_for_each(name, with, entry) {						\

@@ -4,6 +4,7 @@
 
 #include <linux/errno.h>
 #include <linux/gfp.h>
+#include <linux/kmemleak.h>
 #include <linux/module.h>
 #include <linux/slab.h>
 #include <linux/string.h>
@@ -15,5 +16,16 @@ MODULE_INFO(import_ns, "KARENA");
 #define KA_MAX_SIZE	((size_t)INT_MAX & PAGE_MASK)
 #define KA_SANITIZED	IS_ENABLED(CONFIG_KASAN_GENERIC)
 #define KA_MAY_SANITIZE	KA_SANITIZED
+
+/* The most that kmalloc() aligns an object by, to keep it in cache lines of its own for DMA. */
+#ifdef ARCH_DMA_MINALIGN
+#define KA_DMA_ALIGN	ARCH_DMA_MINALIGN
+#else
+#define KA_DMA_ALIGN	ARCH_KMALLOC_MINALIGN
+#endif
+
+/* Tell kmemleak that an object in our own pages has an owner, or has none any more. */
+#define ka_leak_note(obj, size, gfp)	kmemleak_alloc(obj, size, 1, gfp)
+#define ka_leak_forget			kmemleak_free
 
 #endif

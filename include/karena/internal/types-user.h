@@ -65,6 +65,15 @@ typedef unsigned int gfp_t;
 
 #define KA_MAX_SIZE		((size_t)1 << (sizeof(size_t) == 8 ? 39 : 30))
 
+#define KA_DMA_ALIGN		1
+
+#define ka_leak_note(obj, size, gfp)	((void)0)
+
+static inline void ka_leak_forget(const void *obj)
+{
+	(void)obj;
+}
+
 /* One build of the library serves programs with ASan and without. */
 #define KA_MAY_SANITIZE		1
 

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * How a limit is shared out.
+ *
+ * A caller that cannot sleep cannot wait for other CPUs to drain their caches,
+ * and one cached object pins a whole pool. So the last eighth of the limit is a
+ * reserve that caches never pin: no pool goes there while any bundle exists, and
+ * no bundle is made while the heap is near it. A request that gets no pool
+ * becomes a recorded block, and a heap that enters its reserve is drained.
+ *
+ * Spares count for none of this, since any caller can free them.
+ */
+#include "internal.h"
+
+static size_t in_use(const struct ka_heap *heap)
+{
+	const size_t footprint = atomic_long_read(&heap->footprint);
+
+	return footprint - min(footprint, READ_ONCE(heap->spare_bytes));
+}
+
+static size_t reserve_start(size_t limit)
+{
+	return limit - limit / 8;
+}
+
+/* A class's @first pool may stay nearly empty, so it must leave room for the other classes. */
+bool ka_limit_allows_pool(const struct ka_heap *heap, size_t bytes, bool first)
+{
+	const size_t limit = READ_ONCE(heap->limit), after = in_use(heap) + bytes;
+
+	if (!limit || after <= limit / 2)
+		return true;
+	if (after > reserve_start(limit))
+		return !first && !atomic_long_read(&heap->bundle_bytes);
+	return !first || after + 16 * bytes <= limit;
+}
+
+/*
+ * The capacity of a new bundle of objects of @size, from 0 to @most. All bundles
+ * share half the limit. Each takes a small part of what is left, so that there
+ * is some for every CPU.
+ */
+unsigned int ka_limit_bundle(const struct ka_heap *heap, size_t size, unsigned int most)
+{
+	const size_t limit = READ_ONCE(heap->limit);
+	size_t left;
+
+	if (!limit)
+		return most;
+	left = limit / 2 - min_t(size_t, limit / 2, atomic_long_read(&heap->bundle_bytes));
+	/* The margin keeps a heap at the edge of its reserve from being drained over and over. */
+	if (in_use(heap) > reserve_start(limit) - limit / 16 || left < size + KA_BUNDLE_SIZE)
+		return 0;
+	return clamp(left / 32 / size, (size_t)1, (size_t)most);
+}
+
+/* The most bytes of spares to keep. */
+size_t ka_limit_spares(const struct ka_heap *heap)
+{
+	const size_t limit = READ_ONCE(heap->limit);
+
+	return limit ? min_t(size_t, limit / 4, KA_SPARE_BYTES) : KA_SPARE_BYTES;
+}
+
+/* Has the heap bundles, though it is in its reserve? */
+bool ka_limit_needs_drain(const struct ka_heap *heap)
+{
+	const size_t limit = READ_ONCE(heap->limit);
+
+	return limit && in_use(heap) > reserve_start(limit) &&
+	       atomic_long_read(&heap->bundle_bytes);
+}
+
+/*
+ * A shrinking object may move past the limit. Its old slot must not be used again
+ * until the heap is back under, or a loop of such moves would have no bound.
+ */
+bool ka_limit_is_overdrawn(struct ka_heap *heap)
+{
+	const size_t limit = READ_ONCE(heap->limit);
+
+	if (likely(!READ_ONCE(heap->overdrawn)))
+		return false;
+	if (limit && (size_t)atomic_long_read(&heap->footprint) > limit)
+		return true;
+	WRITE_ONCE(heap->overdrawn, false);
+	return false;
+}

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Giving up cached memory: at a limit, on request, and as a heap grows. */
+#include "internal.h"
+
+/* The least growth between two looks for stale bundles. */
+#define MIN_GROWTH	(256 * 1024L)
+
+/* All that is cached outside the CPUs. Each step feeds the last. */
+void ka_drain_shared(struct ka_heap *heap)
+{
+	ka_quarantine_drain(heap);
+	if (atomic_long_read(&heap->bundle_bytes))
+		ka_bins_for_each(heap, ka_recycler_drain, NULL);
+	ka_spares_drop(heap, SIZE_MAX);
+}
+
+/* All that can be had without waiting. The other CPUs follow a moment later. */
+void ka_drain_now(struct ka_heap *heap, gfp_t gfp)
+{
+	if (atomic_long_read(&heap->bundle_bytes)) {
+		ka_cache_drain_local(heap, KA_ALL_CLASSES);
+		ka_cpus_drain_soon(heap, KA_ALL_CLASSES, gfp);
+	}
+	ka_drain_shared(heap);
+}
+
+void ka_drain_and_wait(struct ka_heap *heap)
+{
+	ka_rcu_wait(heap);
+	ka_cpus_drain_start(heap);
+	ka_cpus_drain_wait(heap);
+	ka_drain_shared(heap);
+}
+
+/*
+ * A class's bundles are stale if they may be pinning pools that are nearly empty,
+ * or if they are what a burst of frees left and nobody has come back for them.
+ * A class that only ever uses its CPUs' caches is neither, and keeps them.
+ */
+static void drain_if_stale(struct ka_bin *bin, void *classes)
+{
+	const bool idle = READ_ONCE(bin->stocked) && !READ_ONCE(bin->traded);
+
+	WRITE_ONCE(bin->traded, false);
+	if (idle || ka_pools_are_sparse(bin)) {
+		ka_recycler_drain(bin, NULL);
+		*(u64 *)classes |= 1ULL << bin->cls;
+	}
+}
+
+/*
+ * Drain the stale classes each time that the heap has taken another eighth of its
+ * peak from the system, @coming bytes included. So work that moves from one size
+ * to another reuses its memory, and a heap that does not grow pays nothing.
+ */
+void ka_drain_stale(struct ka_heap *heap, size_t coming, gfp_t gfp)
+{
+	const size_t step = max(atomic_long_read(&heap->peak) / 8, MIN_GROWTH);
+	long growth = atomic_long_read(&heap->growth);
+	u64 classes = 0;
+
+	if (likely(growth + coming < step) || !atomic_long_try_cmpxchg(&heap->growth, &growth, 0))
+		return;
+	ka_bins_for_each(heap, drain_if_stale, &classes);
+	if (classes) {
+		ka_cache_drain_local(heap, classes);
+		ka_cpus_drain_soon(heap, classes, gfp);
+	}
+}
+
+/* Report the objects that kfree() has been given. May sleep. */
+void ka_check_kfrees(struct ka_heap *heap)
+{
+	ka_bins_for_each(heap, ka_pools_check, NULL);
+	ka_report_kfrees(heap, ka_blocks_count_kfrees(&heap->blocks));
+}
+
+/*
+ * A trim is ka_rcu_wait(), this, and ka_trim_finish(). Only this part needs the
+ * heap, and it waits for nothing, so it may run under ka_heaps_mutex.
+ */
+void ka_trim_start(struct ka_heap *heap)
+{
+	ka_cpus_drain_start(heap);
+	ka_drain_shared(heap);
+	ka_check_kfrees(heap);
+}
+
+/* For @heap, or for all heaps if that is NULL. */
+void ka_trim_finish(struct ka_heap *heap)
+{
+	ka_cpus_drain_wait(heap);
+	ka_system_trim();
+}
+
+void ka_heap_trim(struct ka_heap *heap)
+{
+	might_sleep();
+	ka_rcu_wait(heap);
+	ka_trim_start(heap);
+	ka_trim_finish(heap);
+}
+EXPORT_SYMBOL_KARENA(ka_heap_trim);
+
+/* Set the limit, and say whether the heap needs a trim to be within its shares of it. */
+bool ka_change_limit(struct ka_heap *heap, size_t limit)
+{
+	WRITE_ONCE(heap->limit, limit);
+	return limit && ((size_t)atomic_long_read(&heap->footprint) > limit / 2 ||
+			 (size_t)atomic_long_read(&heap->bundle_bytes) > limit / 2);
+}
+
+void ka_heap_set_limit(struct ka_heap *heap, size_t limit)
+{
+	might_sleep();
+	if (ka_change_limit(heap, limit))
+		ka_heap_trim(heap);
+}
+EXPORT_SYMBOL_KARENA(ka_heap_set_limit);

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* What devices and the network stack see of an object, with kmalloc as the control. */
+#include "../support.h"
+
+#include <linux/dma-mapping.h>
+#include <linux/highmem.h>
+#include <linux/net.h>
+#include <linux/vmalloc.h>
+
+static const size_t sizes[] = { 8, 256, 4096, 5000, 12288, 16384, 20000, 65536, 100000, MIB };
+
+static bool may_be_sent_in_place(const char *obj, size_t size)
+{
+	for (size_t at = 0; at < size; at += PAGE_SIZE)
+		if (sendpage_ok(virt_to_page(obj + at)))
+			return true;
+	return sendpage_ok(virt_to_page(obj + size - 1));
+}
+
+/* With a limit, pools are cut to size, and each of their pages has its own count. */
+static void no_page_that_is_reused_passes_sendpage_ok(struct kunit *test)
+{
+	void *control = kunit_kmalloc(test, 256, GFP_KERNEL);
+
+	need_pools(test);
+	KUNIT_EXPECT_FALSE(test, may_be_sent_in_place(control, 256));
+	for (size_t limit = 0; limit <= 64 * MIB; limit += 64 * MIB) {
+		remake_heap(test, limit);
+		for (size_t i = 0; i < 8 * ARRAY_SIZE(sizes); i++) {
+			const size_t size = sizes[i / 8];
+			const void *obj = must_alloc(test, size);
+
+			KUNIT_EXPECT_FALSE(test, may_be_sent_in_place(obj, size));
+		}
+		ka_free_all(test->priv);
+	}
+}
+
+static struct page *page_at(const void *byte)
+{
+	return is_vmalloc_addr(byte) ? vmalloc_to_page(byte) : virt_to_page(byte);
+}
+
+/* As a sender does that knows a large kmalloc() to be made of pages. */
+static void a_page_that_is_held_keeps_its_contents(struct kunit *test)
+{
+	static const size_t large[] = { 256 * KIB, 320 * KIB, 5 * MIB };
+
+	need_pools(test);
+	stay_on_this_cpu();
+	for (size_t i = 0; i < ARRAY_SIZE(large); i++) {
+		char *obj = memset(must_alloc(test, large[i]), 1, large[i]);
+		struct page *page = page_at(obj + large[i] - 1);
+
+		page_ref_inc(compound_head(page));
+		ka_free(test->priv, obj);
+		ka_free(test->priv, memset(must_alloc(test, large[i]), 2, large[i]));
+		ka_heap_trim(test->priv);
+		KUNIT_EXPECT_EQ(test, page_count(page), 1);
+		obj = kmap_local_page(page);
+		KUNIT_EXPECT_TRUE(test, all_bytes(obj, 1, PAGE_SIZE));
+		kunmap_local(obj);
+		put_page(page);
+	}
+}
+
+static void what_kmalloc_refuses_is_refused(struct kunit *test)
+{
+	const size_t size = KMALLOC_MAX_SIZE + 1;
+	struct ka_heap *heap = test->priv;
+	void *obj = must_alloc(test, 100);
+
+	KUNIT_EXPECT_NULL(test, ka_alloc(heap, size, GFP_KERNEL));
+	KUNIT_EXPECT_NULL(test, ka_alloc_node(heap, size, 0, GFP_KERNEL));
+	KUNIT_EXPECT_NULL(test, ka_alloc_aligned(heap, 64, 2 * KMALLOC_MAX_SIZE, GFP_KERNEL));
+	KUNIT_EXPECT_NULL(test, ka_realloc(heap, obj, size, GFP_KERNEL));
+	ka_free(heap, obj);
+}
+
+static void vmalloc_memory_becomes_contiguous_through_ka_realloc(struct kunit *test)
+{
+	void *obj = memset(must_alloc(test, 5 * MIB), 3, 5 * MIB);
+
+	obj = ka_realloc(test->priv, obj, 100000, GFP_KERNEL);
+	KUNIT_EXPECT_TRUE(test, obj && !is_vmalloc_addr(obj) && all_bytes(obj, 3, 100000));
+	ka_free(test->priv, obj);
+}
+
+/* How much of the alignment that DMA needs a size always gets from kmalloc(). */
+static size_t kmalloc_line(size_t size)
+{
+	const size_t bucket = kmalloc_size_roundup(size);
+
+	return min_t(size_t, bucket & -bucket, dma_get_cache_alignment());
+}
+
+static void expect_own_lines(struct kunit *test, const void *obj, size_t size)
+{
+	const size_t line = kmalloc_line(size);
+	/* Otherwise the usable size is what was asked for, and the rest is not to be seen. */
+	const bool rounded = !KA_SANITIZED && stats_of(test->priv).backend == KA_BACKEND_BINNED;
+
+	KUNIT_ASSERT_TRUE_MSG(test, obj && IS_ALIGNED((unsigned long)obj, line) &&
+			      (!rounded || ka_usable_size(test->priv, obj) >= ALIGN(size, line)),
+			      "%zu bytes at %lx", size, (unsigned long)obj);
+}
+
+static void objects_share_no_cache_line_that_kmallocs_do_not(struct kunit *test)
+{
+	void *grown = NULL, *objs[3];
+
+	if (dma_get_cache_alignment() <= KA_MIN_ALIGN)
+		kunit_skip(test, "needs an architecture where DMA may not be coherent");
+	for (size_t size = 1; size < 1100; size += 3) {
+		KUNIT_ASSERT_EQ(test, ka_alloc_bulk(test->priv, size, 3, objs, GFP_KERNEL), 0);
+		for (size_t i = 0; i < ARRAY_SIZE(objs); i++) {
+			expect_own_lines(test, objs[i], size);
+			objs[i] = ka_realloc(test->priv, objs[i], size * 2 / 3 + 1, GFP_KERNEL);
+			expect_own_lines(test, objs[i], size * 2 / 3 + 1);
+		}
+		ka_free_bulk(test->priv, ARRAY_SIZE(objs), objs);
+		grown = ka_realloc(test->priv, grown, size, GFP_KERNEL);
+		expect_own_lines(test, grown, size);
+		/* A constant size does not always go through the table. */
+		expect_own_lines(test, ka_alloc(test->priv, 144, GFP_KERNEL), 144);
+	}
+	ka_free_all(test->priv);
+}
+
+/* tests/matrix gives one guest memory above 4 GiB. Elsewhere the zone is all that there is. */
+static void dma32_memory_is_in_its_zone(struct kunit *test)
+{
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(sizes); i++) {
+		const gfp_t gfp = GFP_KERNEL | __GFP_DMA32;
+		char *obj;
+
+		ka_free(test->priv, must_alloc(test, sizes[i / 2]));
+		obj = i % 2 ? ka_alloc(test->priv, sizes[i / 2], gfp) :
+			      ka_kvalloc(test->priv, sizes[i / 2], gfp);
+		KUNIT_ASSERT_TRUE(test, obj && !is_vmalloc_addr(obj));
+		KUNIT_EXPECT_LE(test, (int)page_zonenum(virt_to_page(obj)), (int)gfp_zone(gfp));
+		ka_free(test->priv, obj);
+	}
+}
+
+static void alignment_padding_counts_against_a_limit(struct kunit *test)
+{
+	struct ka_heap *heap = remake_heap(test, MIB);
+	void *obj = ka_kvalloc_aligned(heap, 64, 16 * MIB, GFP_KERNEL);
+
+	/* Only from the page allocator can it come without padding. */
+	KUNIT_EXPECT_TRUE(test, !obj || !is_vmalloc_addr(obj));
+	ka_free(heap, obj);
+}
+
+/* A slab's counters are two halves of which each may be the objects in use, and a flag. */
+static void no_tag_can_be_a_slabs_counters(struct kunit *test)
+{
+	need_pools(test);
+	for (int i = 0; i < 64; i++) {
+		unsigned long tag;
+
+		remake_heap(test, 0);
+		tag = page_private(virt_to_head_page(must_alloc(test, 64)));
+		KUNIT_EXPECT_TRUE(test, upper_32_bits(tag) || (tag & BIT(15) && tag & BIT(31)));
+		ka_free_all(test->priv);
+	}
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(no_page_that_is_reused_passes_sendpage_ok),
+	KUNIT_CASE(a_page_that_is_held_keeps_its_contents),
+	KUNIT_CASE(what_kmalloc_refuses_is_refused),
+	KUNIT_CASE(vmalloc_memory_becomes_contiguous_through_ka_realloc),
+	KUNIT_CASE(objects_share_no_cache_line_that_kmallocs_do_not),
+	KUNIT_CASE(dma32_memory_is_in_its_zone),
+	KUNIT_CASE(alignment_padding_counts_against_a_limit),
+	KUNIT_CASE(no_tag_can_be_a_slabs_counters),
+	{}
+};
+
+HEAP_SUITE(physical, binned, cases);
+HEAP_SUITE(physical, system, cases);
