@@ -112,6 +112,30 @@ static __always_inline void after_rcu(enum side side, struct bench_run *run)
 	rcu_barrier();
 }
 
+/* An object of the same size waits for a grace period throughout. */
+static __always_inline void beside_rcu(enum side side, struct bench_run *run)
+{
+	struct { u64 words[6]; struct rcu_head rcu; } *obj = get(side, run->from, sizeof(*obj));
+
+	rcu_read_lock();
+	if (side == KARENA)
+		ka_free_rcu(run->from, obj, rcu);
+	else
+		kfree_rcu(obj, rcu);
+	flagged(side, run, sizeof(*obj), GFP_ATOMIC);
+	rcu_read_unlock();
+	ka_heap_trim(run->from);
+}
+
+static __always_inline void locked(enum side side, struct bench_run *run)
+{
+	static DEFINE_SPINLOCK(lock);
+
+	spin_lock(&lock);
+	flagged(side, run, 0, GFP_ATOMIC);
+	spin_unlock(&lock);
+}
+
 static struct interrupt {
 	struct hrtimer timer;
 	struct completion done;
@@ -149,6 +173,8 @@ BOTH(larger, large);
 BOTH(placing, on_node);
 BOTH(duplicating, duplicate);
 BOTH(deferring, after_rcu);
+BOTH(neighbouring, beside_rcu);
+BOTH(locking, locked);
 BOTH(softirq, interrupted, HRTIMER_MODE_REL_PINNED_SOFT);
 BOTH(hardirq, interrupted, HRTIMER_MODE_REL_PINNED_HARD);
 
@@ -167,5 +193,7 @@ void bench_calls(void)
 	bench_compare("other calls", "on a chosen node", placing, 0);
 	bench_compare("other calls", "strdup", duplicating, 0);
 	bench_compare("other calls", "freed after RCU, the caller's part", deferring, 0);
+	bench_compare("other calls", "64 B, beside one that waits for RCU", neighbouring, 0);
+	bench_compare("other calls", "under a spinlock", locking, 0);
 	bench_compare("other calls", "with __GFP_ACCOUNT", accounting, 0);
 }

@@ -47,6 +47,7 @@ static long run_all(void *unused)
 		{ "heap", bench_six }, { "cache", bench_caches }, { "calls", bench_calls },
 		{ "replay", bench_replay }, { "memory", bench_memory }, { "cpus", bench_cpus },
 		{ "growth", bench_heaps }, { "growth", bench_growth }, { "job", bench_job },
+		{ "latency", bench_latency }, { "flood", bench_flood },
 	};
 
 	bench_objs = vcalloc(MOST_LIVE, sizeof(*bench_objs));
