@@ -80,7 +80,7 @@ static void held(void)
 
 	heap = ka_heap_create("held", NULL);
 	for (size_t i = 0; i < 4 * ARRAY_SIZE(sizes); i++) {
-		void **link = ka_alloc(heap, sizes[i / 4], GFP_KERNEL);
+		void **link = ka_kvalloc(heap, sizes[i / 4], GFP_KERNEL);
 
 		link[0] = chain;
 		link[1] = kmalloc(100, GFP_KERNEL);
