@@ -52,7 +52,7 @@ static void *alloc_or_drain(struct ka_heap *heap, const struct ka_request *req)
 	struct ka_request quiet = *req;
 	void *obj;
 
-	if (req->size > (READ_ONCE(heap->limit) ?: SIZE_MAX))
+	if (req->size > ka_limit_of(heap))
 		return ka_try_alloc(heap, req);
 
 	quiet.gfp = ka_quietly(req->gfp);

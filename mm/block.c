@@ -6,16 +6,19 @@
  */
 #include "internal.h"
 
-/* kmalloc() has neither __GFP_DMA32 nor a chosen alignment above a page. */
+/*
+ * kmalloc() has neither __GFP_DMA32 nor a chosen alignment above a page. It rounds
+ * a large object up to a power of two, which would waste too much of a limit.
+ */
 static enum ka_source source_for(const struct ka_heap *heap, const struct ka_request *req)
 {
+	const bool is_large = req->size > KA_MAX_SLAB;
+
 	if (req->align > PAGE_SIZE || req->gfp & __GFP_DMA32)
 		return KA_FROM_PAGES;
 	if (heap->backend == KA_BACKEND_SYSTEM)
-		return KA_FROM_SLAB;
-	if (req->size > KA_MAX_SLAB || ka_room_for(req->size, 1) > KA_MAX_POOLED)
-		return KA_FROM_PAGES;
-	return KA_FROM_SLAB;
+		return is_large && READ_ONCE(heap->limit) ? KA_FROM_PAGES : KA_FROM_SLAB;
+	return is_large || ka_room_for(req->size, 1) > KA_MAX_POOLED ? KA_FROM_PAGES : KA_FROM_SLAB;
 }
 
 /* What the platform is asked for: the usable size, and every kind of alignment. */
@@ -34,7 +37,7 @@ static struct ka_block *block_create(struct ka_heap *heap, const struct ka_reque
 	const size_t charge = ka_system_cost(req, source);
 	struct ka_block *block;
 
-	if (!ka_charge(heap, charge, req->past_limit || req->gfp & __GFP_NOFAIL))
+	if (!ka_charge(heap, charge, ka_ceiling(heap, req)))
 		return NULL;
 	block = ka_system_alloc(req, source);
 	if (!block) {
@@ -153,7 +156,7 @@ static void retire(struct ka_heap *heap, struct ka_block *block)
 
 	if (block->own_pages)
 		ka_leak_forget(extent->start);
-	if (block->node == NUMA_NO_NODE || ka_system_is_shared(block)) {
+	if (block->node == NUMA_NO_NODE || ka_pages_are_shared(extent->start, block->room)) {
 		ka_block_destroy(heap, extent);
 		return;
 	}
@@ -178,7 +181,7 @@ static bool grow_memory(struct ka_heap *heap, struct ka_block *block, size_t siz
 {
 	const size_t more = size - block->room;
 
-	if (!KA_SYSTEM_GROWS || !ka_charge(heap, more, false))
+	if (!KA_SYSTEM_GROWS || !ka_charge(heap, more, ka_limit_of(heap)))
 		return false;
 	if (!ka_system_grow(block, size)) {
 		ka_uncharge(heap, more);

@@ -10,6 +10,7 @@ EXPORT_SYMBOL_KARENA(__ka_classes);
 
 struct ka_class ka_class_info[KA_CLASSES] __ro_after_init;
 struct ka_shape ka_shapes[KA_SHAPES] __ro_after_init;
+struct ka_shape ka_hit_shapes[KA_SHAPES] __ro_after_init;
 u32 ka_header_offsets[KA_SHAPES] __ro_after_init;
 
 /* More than the slots of every shape, added up, for any page size. */
@@ -34,7 +35,7 @@ static void shuffle(s16 *out, unsigned int nr, size_t size, u64 *state)
  */
 static unsigned int slots_in(u32 bytes, u32 size)
 {
-	if (size <= bytes / 32 || (bytes > KA_MAX_SLAB && size < bytes))
+	if (size <= bytes / 32 || (bytes > KA_MAX_SLAB && size <= KA_MAX_SLAB))
 		bytes -= KA_POOL_GAP;
 	return bytes / size;
 }
@@ -50,6 +51,8 @@ static u32 header_offset(u32 slot_bytes)
 /* Would the pool after one of @bytes be worth having? */
 static bool has_larger_pool(u32 bytes, u32 size)
 {
+	if (size > KA_MAX_SLAB)
+		return false;
 	/* Only with large pages: more than an eighth is left over, and is no whole page. */
 	if (bytes >= 1U << KA_POOL_SHIFT)
 		return bytes == 1U << KA_POOL_SHIFT && bytes % size % PAGE_SIZE > bytes / 8;
@@ -61,6 +64,7 @@ static bool has_larger_pool(u32 bytes, u32 size)
 
 static s16 *class_init(unsigned int cls, s16 *table, u64 *state)
 {
+	static const struct ka_shape no_starts = { .pool_bits = UINT_MAX, .minus_reciprocal = 1 };
 	struct ka_class *info = &ka_class_info[cls];
 	const u32 size = __ka_class_size(cls);
 	unsigned int order = KA_SMALLEST_ORDER;
@@ -80,6 +84,8 @@ static s16 *class_init(unsigned int cls, s16 *table, u64 *state)
 			.pool_bits = -bytes,
 			.minus_reciprocal = -(UINT_MAX / size + 1),
 		};
+		ka_hit_shapes[ka_shape(cls, order)] =
+			size > KA_MAX_SLAB ? no_starts : ka_shapes[ka_shape(cls, order)];
 		info->slots[order] = slots_in(bytes, size);
 		ka_header_offsets[ka_shape(cls, order)] = header_offset(info->slots[order] * size);
 		info->shuffled[order] = table;
@@ -99,8 +105,9 @@ void ka_classes_init(void)
 		table = class_init(cls, table, &state);
 	for (size_t i = 0; i < ARRAY_SIZE(__ka_classes.index); i++) {
 		const size_t size = (i + 1) * KA_MIN_ALIGN;
+		const size_t unit = size > KA_MAX_SLAB ? PAGE_SIZE : ka_dma_align(size);
 
-		__ka_classes.index[i] = __ka_class_of(ALIGN(size, ka_dma_align(size)));
+		__ka_classes.index[i] = __ka_class_of(ALIGN(size, unit));
 	}
 }
 

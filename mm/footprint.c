@@ -6,13 +6,13 @@
  */
 #include "internal.h"
 
-bool ka_charge(struct ka_heap *heap, size_t bytes, bool past_limit)
+/* Fails if the footprint would pass @ceiling, which limit.c chooses. */
+bool ka_charge(struct ka_heap *heap, size_t bytes, size_t ceiling)
 {
-	const size_t limit = READ_ONCE(heap->limit);
 	long was = atomic_long_read(&heap->footprint);
 
 	do {
-		if (limit && !past_limit && (bytes > limit || (size_t)was > limit - bytes))
+		if (bytes > ceiling || (size_t)was > ceiling - bytes)
 			return false;
 	} while (!atomic_long_try_cmpxchg(&heap->footprint, &was, was + bytes));
 	return true;

@@ -3,13 +3,14 @@
 #include "pool.h"
 
 /* With the cache entered. */
-static __always_inline bool cache_push(ka_local_t cache, void *obj, unsigned long tag)
+static __always_inline bool cache_push(ka_local_t cache, void *obj, unsigned long tag,
+				       const struct ka_shape *shapes)
 {
 	const size_t shape = tag ^ ka_cache_read(cache->welcome);
 	const size_t cls = ka_shape_class(shape);
 	void **top;
 
-	if (unlikely(shape >= KA_SHAPES) || !ka_is_live(obj, &ka_shapes[shape], tag))
+	if (unlikely(shape >= KA_SHAPES) || !ka_is_live(obj, &shapes[shape], tag))
 		return false;
 	top = ka_cache_read(cache->active[cls]);
 	if (unlikely(ka_bundle_full(top)))
@@ -21,9 +22,19 @@ static __always_inline bool cache_push(ka_local_t cache, void *obj, unsigned lon
 	return true;
 }
 
+/* A large object is alone in its pool, and a sender may hold its pages past the free. */
+static __always_inline bool has_held_pages(const void *obj, size_t cls)
+{
+	return ka_class_size(cls) > KA_MAX_SLAB && ka_pages_are_shared(obj, ka_class_size(cls));
+}
+
 static void release_pooled(struct ka_heap *heap, const struct ka_object *obj)
 {
 	ka_leak_forget(obj->ptr);
+	if (has_held_pages(obj->ptr, obj->bin->cls)) {
+		ka_pool_give_up(obj->bin, ka_pool_find(heap, obj));
+		return;
+	}
 	if (ka_want_init_on_free())
 		memzero_explicit(obj->ptr, obj->size);
 	if (ka_sanitized()) {
@@ -60,11 +71,12 @@ void ka_free_sensitive(struct ka_heap *heap, const void *ptr)
 }
 EXPORT_SYMBOL_KARENA(ka_free_sensitive);
 
-static __always_inline bool try_hit(struct ka_heap *heap, const void *ptr, unsigned long tag)
+static __always_inline bool try_hit(struct ka_heap *heap, const void *ptr, unsigned long tag,
+				    const struct ka_shape *shapes)
 {
 	ka_local_t cache;
 
-	if (likely(ka_cache_enter(heap, &cache)) && cache_push(cache, (void *)ptr, tag)) {
+	if (likely(ka_cache_enter(heap, &cache)) && cache_push(cache, (void *)ptr, tag, shapes)) {
 		ka_cache_leave();
 		return true;
 	}
@@ -89,31 +101,38 @@ static noinline void free_slow(struct ka_heap *heap, const void *ptr)
 /* ka_release() for an object whose grace period is over. These come in floods. */
 void ka_release_undeferred(struct ka_heap *heap, const struct ka_object *obj)
 {
-	if (!obj->bin || ka_sanitized() || !try_hit(heap, obj->ptr, obj->tag))
+	if (!obj->bin || ka_sanitized() || !try_hit(heap, obj->ptr, obj->tag, ka_hit_shapes))
 		ka_release(heap, obj);
 }
 
-/* Is this a pool's object that is not deferred, though others there are? Takes no lock. */
+/* Is this object not deferred, though others in its pool are? Takes no lock. */
 static __always_inline bool is_beside_deferred(const struct ka_heap *heap, const void *ptr,
+					       size_t shape)
+{
+	struct ka_pool *pool = ka_pool_from_header(heap, ptr, shape);
+	const unsigned int slot = ka_slot_of(ptr, shape);
+
+	return pool && slot < pool->nr_slots && !ka_slot_is_deferred(pool, slot);
+}
+
+/* Does @ptr pass the one check that a hit had no time for? */
+static __always_inline bool passes_extra_check(const struct ka_heap *heap, const void *ptr,
 					       unsigned long tag)
 {
-	const size_t shape = ka_tag_shape(heap, tag);
-	struct ka_pool *pool;
-	unsigned int slot;
+	const size_t shape = ka_tag_shape(heap, tag), cls = ka_shape_class(shape);
 
-	if (ka_tag_node(heap, tag ^ KA_TAG_DEFERRED) >= ka_nodes())
-		return false;
-	pool = ka_pool_from_header(heap, ptr, shape);
-	slot = ka_slot_of(ptr, shape);
-	return pool && slot < pool->nr_slots && !ka_slot_is_deferred(pool, slot);
+	if (tag & KA_TAG_DEFERRED)
+		return is_beside_deferred(heap, ptr, shape);
+	return ka_class_size(cls) > KA_MAX_SLAB && ka_starts_object(ptr, &ka_shapes[shape]) &&
+	       !has_held_pages(ptr, cls);
 }
 
 static noinline void free_missed(struct ka_heap *heap, const void *ptr)
 {
 	unsigned long tag;
 
-	if (!ka_tag_of(ptr, &tag) || !is_beside_deferred(heap, ptr, tag) ||
-	    !try_hit(heap, ptr, tag ^ KA_TAG_DEFERRED))
+	if (!ka_in_pool(heap, ptr, &tag) || !passes_extra_check(heap, ptr, tag) ||
+	    !try_hit(heap, ptr, tag & ~KA_TAG_DEFERRED, ka_shapes))
 		free_slow(heap, ptr);
 }
 
@@ -122,7 +141,7 @@ void ka_free(struct ka_heap *heap, const void *ptr)
 	unsigned long tag;
 
 	ka_might_free();
-	if (unlikely(!ka_tag_of(ptr, &tag)) || !try_hit(heap, ptr, tag))
+	if (unlikely(!ka_tag_of(ptr, &tag)) || !try_hit(heap, ptr, tag, ka_hit_shapes))
 		free_missed(heap, ptr);
 }
 EXPORT_SYMBOL_KARENA(ka_free);
@@ -143,7 +162,7 @@ static __always_inline size_t push_run(ka_local_t cache, void *const *objs, size
 	if (ka_bundle_full(top))
 		return 0;
 	n = min_t(size_t, n, ka_bundle_capacity(top) - ka_bundle_count(top));
-	geometry = ka_shapes[shape];
+	geometry = ka_hit_shapes[shape];
 	for (i = 0; i < n; i++) {
 		void *obj = objs[i];
 

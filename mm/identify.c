@@ -31,7 +31,7 @@ noinline void ka_refuse(struct ka_heap *heap, const void *ptr, const char *call,
 	};
 	struct owner_search search = { .not = heap, .ptr = (void *)ptr };
 
-	if (ka_registry_visit(is_owner, &search))
+	if (ka_may_spin_lock() && ka_registry_visit(is_owner, &search))
 		__ka_report(KA_MISUSE_WRONG_HEAP, "%s: heap \"%s\": wrong heap for %p, of \"%s\"",
 			    call, heap->name, ptr, search.name);
 	else

@@ -371,12 +371,18 @@ void ka_watch_alloc(struct ka_heap *heap, void *ptr, const struct ka_request *re
 void ka_watch_free(struct ka_heap *heap, const struct ka_object *obj);
 
 /* footprint.c */
-bool __must_check ka_charge(struct ka_heap *heap, size_t bytes, bool past_limit);
+bool __must_check ka_charge(struct ka_heap *heap, size_t bytes, size_t ceiling);
 void ka_note_growth(struct ka_heap *heap, size_t bytes);
 void ka_uncharge(struct ka_heap *heap, size_t bytes);
 
 /* limit.c */
-bool ka_limit_allows_pool(const struct ka_heap *heap, size_t bytes, bool first);
+static inline size_t ka_limit_of(const struct ka_heap *heap)
+{
+	return READ_ONCE(heap->limit) ?: SIZE_MAX;
+}
+
+size_t ka_ceiling(const struct ka_heap *heap, const struct ka_request *req);
+size_t ka_pool_ceiling(const struct ka_heap *heap, size_t bytes, bool first);
 unsigned int ka_limit_bundle(const struct ka_heap *heap, size_t size, unsigned int most);
 size_t ka_limit_spares(const struct ka_heap *heap);
 bool ka_limit_needs_drain(const struct ka_heap *heap);

@@ -24,16 +24,32 @@ static size_t reserve_start(size_t limit)
 	return limit - limit / 8;
 }
 
-/* A class's @first pool may stay nearly empty, so it must leave room for the other classes. */
-bool ka_limit_allows_pool(const struct ka_heap *heap, size_t bytes, bool first)
+/* The most footprint that a request may bring about. */
+size_t ka_ceiling(const struct ka_heap *heap, const struct ka_request *req)
 {
-	const size_t limit = READ_ONCE(heap->limit), after = in_use(heap) + bytes;
+	const size_t limit = ka_limit_of(heap);
 
-	if (!limit || after <= limit / 2)
-		return true;
-	if (after > reserve_start(limit))
-		return !first && !atomic_long_read(&heap->bundle_bytes);
-	return !first || after + 16 * bytes <= limit;
+	if (req->gfp & __GFP_NOFAIL)
+		return SIZE_MAX;
+	return req->past_limit ? limit + min(limit / 8, SIZE_MAX - limit) : limit;
+}
+
+/*
+ * The same for a pool of @bytes, or 0 if the heap may have no such pool now. A class's
+ * @first pool may stay nearly empty, so it must leave room for the other classes.
+ */
+size_t ka_pool_ceiling(const struct ka_heap *heap, size_t bytes, bool first)
+{
+	const size_t limit = ka_limit_of(heap);
+	size_t most = reserve_start(limit);
+
+	if (first)
+		most = clamp(limit - min(limit, 16 * bytes), limit / 2, most);
+	else if (!atomic_long_read(&heap->bundle_bytes))
+		most = limit;
+	if (in_use(heap) + bytes > most)
+		return 0;
+	return most + min(READ_ONCE(heap->spare_bytes), limit - most);
 }
 
 /*
@@ -73,8 +89,8 @@ bool ka_limit_needs_drain(const struct ka_heap *heap)
 }
 
 /*
- * A shrinking object may move past the limit. Its old slot must not be used again
- * until the heap is back under, or a loop of such moves would have no bound.
+ * A shrinking object may move past the limit, by up to an eighth. Its old slot is
+ * not used again until the heap is back under, or a loop would soon use that up.
  */
 bool ka_limit_is_overdrawn(struct ka_heap *heap)
 {

@@ -11,6 +11,7 @@
  * ka_local_node()
  * ka_nodes()			one more than the highest node
  * ka_may_wait(gfp)		may this caller wait for other CPUs?
+ * ka_may_spin_lock()		may it take a spinlock_t? Only ka_free_rcu()'s caller may not
  * ka_may_vmalloc(size, gfp)	could vmalloc serve this, where pages or kmalloc could not?
  * ka_is_vmalloc(ptr)
  * ka_dma_align(size)		how much of KA_DMA_ALIGN kmalloc gives an object of this size
@@ -21,7 +22,6 @@
  *
  * KA_MAX_CONTIGUOUS		the largest size or alignment without vmalloc
  * KA_MAX_USUAL_ALIGN		where kmalloc's alignment rule stops
- * KA_MAX_SLAB			kmalloc serves larger objects with whole pages
  * KA_HAS_SHRINKER		does the system ask for cached memory before it refuses a request?
  * KA_POOL_GAP			the room that a pool keeps before its first object, if that is cheap
  *
@@ -64,12 +64,14 @@ void *__must_check ka_meta_alloc(size_t size, int node, gfp_t gfp);
 void ka_meta_free(const void *ptr);
 
 /*
- * Whole pages for a pool. They end on a multiple of the power of two that holds
- * @bytes. They are freed with a tag of 0.
+ * Whole pages for a pool of objects of @size. They end on a multiple of the power
+ * of two that holds @bytes. They are freed with a tag of 0.
  */
-void *__must_check ka_pages_alloc(size_t bytes, int node, gfp_t gfp);
+void *__must_check ka_pages_alloc(size_t bytes, size_t size, int node, gfp_t gfp);
 void ka_pages_tag(void *pages, size_t bytes, unsigned long tag);
 void ka_pages_free(void *pages, size_t bytes);
+/* Does anybody else hold a reference to these pages of a pool or a block? */
+bool ka_pages_are_shared(const void *pages, size_t bytes);
 /* Count the kfree() calls that these pages have had since the last time, and undo their effect. */
 unsigned int ka_pages_count_kfrees(void *pages, size_t bytes);
 
@@ -88,7 +90,7 @@ struct ka_request {
 	unsigned long caller;
 	bool may_vmalloc;
 	bool growing;	/* so it may well be asked to grow again */
-	bool past_limit;	/* as __GFP_NOFAIL is */
+	bool past_limit;	/* it may pass the limit a little */
 };
 
 /* A request from whoever called the function that this is in. */
@@ -120,8 +122,6 @@ struct ka_block *__must_check ka_system_alloc(const struct ka_request *req, enum
 bool __must_check ka_system_grow(struct ka_block *block, size_t size);
 /* As ka_pages_count_kfrees(), as far as that can be known. It may set @block->lost. */
 unsigned int ka_system_count_kfrees(struct ka_block *block);
-/* Does anybody else hold a reference to its pages? */
-bool ka_system_is_shared(const struct ka_block *block);
 void ka_system_free(struct ka_block *block);
 /* Free the record, and leave its memory allocated for good. */
 void ka_system_abandon(struct ka_block *block);

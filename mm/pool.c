@@ -67,17 +67,18 @@ static struct ka_pool *pool_get(struct ka_bin *bin, size_t nr_pools, gfp_t gfp)
 {
 	const unsigned int smallest = ka_class_info[bin->cls].min_order;
 	const unsigned int order = preferred_order(bin, nr_pools);
+	const size_t ceiling = ka_pool_ceiling(bin->heap, ka_pool_bytes(bin, order), !nr_pools);
 	struct ka_pool *pool = NULL;
 	struct ka_extent *spare;
 
-	if (!ka_limit_allows_pool(bin->heap, ka_pool_bytes(bin, order), !nr_pools))
+	if (!ceiling)
 		return NULL;
 	spare = ka_spare_get(bin->heap, bin, bin->node, 0, SIZE_MAX);
 	if (spare)
 		return ka_pool_of(spare);
 	if (order > smallest)
-		pool = ka_pool_create(bin, order, gfp & ~(__GFP_RECLAIM | __GFP_HIGH));
-	return pool ?: ka_pool_create(bin, smallest, gfp);
+		pool = ka_pool_create(bin, order, ceiling, gfp & ~(__GFP_RECLAIM | __GFP_HIGH));
+	return pool ?: ka_pool_create(bin, smallest, ceiling, gfp);
 }
 
 static void take_returned(struct ka_pool *pool, void *slot0, size_t size, void **objs, size_t n)
@@ -236,6 +237,17 @@ struct ka_pool *ka_pool_search(struct ka_bin *bin, const void *ptr)
 	extent = ka_tree_find(&bin->pools, ptr);
 	raw_spin_unlock_irqrestore(&bin->lock, flags);
 	return ka_pool_of(extent);
+}
+
+/* Destroy a pool whose only object is being freed, and write nothing to its pages. */
+void ka_pool_give_up(struct ka_bin *bin, struct ka_pool *pool)
+{
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&bin->lock, flags);
+	pool_leave(bin, pool);
+	raw_spin_unlock_irqrestore(&bin->lock, flags);
+	ka_pool_destroy(bin, &pool->extent);
 }
 
 /* Is well over half of the bin's memory free slots? Then cached objects may be what pins it. */

@@ -66,7 +66,7 @@ static inline bool ka_slot_is_deferred(struct ka_pool *pool, unsigned int slot)
  */
 struct ka_pool_header {
 	unsigned long check;
-	unsigned long mark;	/* where a slot of KA_MIN_ALIGN bytes would start */
+	unsigned long unused;	/* on 64 bits, a slot of KA_MIN_ALIGN bytes has its mark here */
 	unsigned long keyed_pool;
 };
 
@@ -111,7 +111,8 @@ static __always_inline struct ka_pool *ka_pool_find(const struct ka_heap *heap,
 	       ka_pool_search(obj->bin, obj->ptr);
 }
 
+void ka_pool_give_up(struct ka_bin *bin, struct ka_pool *pool);
 size_t ka_pool_bytes(const struct ka_bin *bin, unsigned int order);
-struct ka_pool *ka_pool_create(struct ka_bin *bin, unsigned int order, gfp_t gfp);
+struct ka_pool *ka_pool_create(struct ka_bin *bin, unsigned int order, size_t ceiling, gfp_t gfp);
 
 #endif

@@ -42,7 +42,7 @@ static size_t record_size(unsigned int nr_slots)
 }
 
 /* A pool that is in no bin yet. */
-struct ka_pool *ka_pool_create(struct ka_bin *bin, unsigned int order, gfp_t gfp)
+struct ka_pool *ka_pool_create(struct ka_bin *bin, unsigned int order, size_t ceiling, gfp_t gfp)
 {
 	const unsigned int nr_slots = ka_class_info[bin->cls].slots[order];
 	const size_t bytes = ka_pool_bytes(bin, order), charge = bytes + record_size(nr_slots);
@@ -53,9 +53,9 @@ struct ka_pool *ka_pool_create(struct ka_bin *bin, unsigned int order, gfp_t gfp
 	/* Free spares rather than raise the peak footprint. */
 	if (atomic_long_read(&heap->footprint) + charge > (size_t)atomic_long_read(&heap->peak))
 		ka_spares_drop(heap, charge);
-	if (!ka_charge(heap, charge, false))
+	if (!ka_charge(heap, charge, ceiling))
 		return NULL;
-	pages = ka_pages_alloc(bytes, bin->node, gfp);
+	pages = ka_pages_alloc(bytes, ka_class_size(bin->cls), bin->node, gfp);
 	if (!pages)
 		goto uncharge;
 	pool = ka_meta_alloc(record_size(nr_slots), bin->node, gfp);

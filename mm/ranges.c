@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
  * Extents in address order, as a treap: a search tree by start, in which each
- * extent has a higher priority than those under it. The priority is a hash of
+ * extent has a higher priority than those under it. The priority is a keyed hash of
  * the start, which keeps the tree about 1.4 log2(n) deep. Starts must differ.
  * Nothing here allocates or recurses. The caller locks.
  */
+#include <karena/internal/secret.h>
+
 #include "internal.h"
 
+/* One multiplication would not do: evenly spaced addresses would give long runs in order. */
 static u64 priority(const struct ka_extent *extent)
 {
-	return (u64)(unsigned long)extent->start * 0x9e3779b97f4a7c15ULL;
+	const u64 product = ((unsigned long)extent->start ^ ka_secret[0]) * 0x9e3779b97f4a7c15ULL;
+
+	return (product ^ product >> 32) * 0x9e3779b97f4a7c15ULL;
 }
 
 static struct ka_extent **link_toward(struct ka_extent *from, const struct ka_extent *to)

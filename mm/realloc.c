@@ -60,7 +60,7 @@ static void *move(struct ka_heap *heap, const struct ka_object *obj, void *to, s
 
 /*
  * This never fails. The object moves if memory is to be had, and otherwise stays.
- * If staying would break the alignment rule, it may even move past the limit.
+ * If staying would break the alignment rule, it may move a little past the limit.
  */
 static void *shrink(struct ka_heap *heap, const struct ka_object *obj, struct ka_request req)
 {

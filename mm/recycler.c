@@ -20,7 +20,7 @@ static void **bundle_create(const struct ka_bin *bin, gfp_t gfp)
 						       ka_class_info[bin->cls].bundle);
 	void **words;
 
-	if (!capacity || !ka_charge(heap, KA_BUNDLE_SIZE, false))
+	if (!capacity || !ka_charge(heap, KA_BUNDLE_SIZE, ka_limit_of(heap)))
 		return KA_NO_BUNDLE;
 	words = ka_meta_alloc(KA_BUNDLE_SIZE, bin->node, gfp);
 	if (!words) {

@@ -33,6 +33,8 @@ struct ka_shape {
 };
 
 extern struct ka_shape ka_shapes[KA_SHAPES];
+/* The same, but with no object in a class over KA_MAX_SLAB, whose frees need one more check. */
+extern struct ka_shape ka_hit_shapes[KA_SHAPES];
 
 static inline unsigned int ka_shape(unsigned int cls, unsigned int order)
 {

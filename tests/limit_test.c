@@ -44,7 +44,8 @@ static void cache_a_lot(void *heap, unsigned int worker)
 /* Red zones and kmalloc's rounding take more, so there only the limit itself is checked. */
 static void expect_mostly_usable(struct kunit *test, size_t size, gfp_t gfp)
 {
-	const bool tight = !KA_SANITIZED && stats_of(test->priv).backend == KA_BACKEND_BINNED;
+	const bool tight = !KA_SANITIZED && (stats_of(test->priv).backend == KA_BACKEND_BINNED ||
+					     size > max_t(size_t, 8 * TEST_PAGE, KA_MAX_SLAB));
 	const size_t limit = stats_of(test->priv).limit_bytes;
 	void *list = NULL;
 	size_t usable;
@@ -247,6 +248,30 @@ static void shrinking_is_no_way_round_the_limit(struct kunit *test)
 	ka_free_all(heap);
 }
 
+static void shrinking_everything_passes_the_limit_by_an_eighth_at_most(struct kunit *test)
+{
+	struct ka_heap *heap = remake_heap(test, 64 * KIB);
+	void *list = NULL;
+
+	fill(heap, 48, &list, GFP_KERNEL);
+	for (void **link = &list; *link; link = *link) {
+		*link = ka_realloc(heap, *link, 32, GFP_KERNEL);
+		KUNIT_ASSERT_NOT_NULL(test, *link);
+	}
+	KUNIT_EXPECT_LE(test, stats_of(heap).peak_bytes, 72 * KIB);
+	empty(heap, &list);
+}
+
+static void padding_counts_against_the_limit(struct kunit *test)
+{
+	struct ka_heap *heap = remake_heap(test, 256 * KIB);
+
+	while (ka_alloc_aligned(heap, 1, 4096, GFP_KERNEL))
+		;
+	KUNIT_EXPECT_LE(test, stats_of(heap).live_objects, 64);
+	ka_free_all(heap);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(most_of_a_limit_is_usable_at_any_size),
 	KUNIT_CASE(a_small_limit_can_be_filled_by_each_size_in_turn),
@@ -259,6 +284,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(records_count_against_the_limit),
 	KUNIT_CASE(shrinking_works_in_a_full_heap),
 	KUNIT_CASE(shrinking_is_no_way_round_the_limit),
+	KUNIT_CASE(shrinking_everything_passes_the_limit_by_an_eighth_at_most),
+	KUNIT_CASE(padding_counts_against_the_limit),
 	{}
 };
 

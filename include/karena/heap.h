@@ -298,7 +298,8 @@ int __must_check ka_alloc_bulk(struct ka_heap *heap, size_t size, size_t n, void
  *	this object has had that flag.
  *
  * The result has ka_alloc()'s alignment for @size, and may have no more.
- * Shrinking never fails: with no memory to move to, the object stays in place.
+ * Shrinking never fails: with no memory to move to, the object stays as it lies,
+ * as it always does with krealloc().
  *
  * Context: Any.
  * Return: As ka_alloc(). After %NULL, @ptr is as it was.

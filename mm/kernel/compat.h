@@ -87,10 +87,15 @@ static inline bool ka_cpu_is_isolated(unsigned int cpu)
 #else
 #define ka_account_reclaimed_pages	mm_account_reclaimed_pages
 
-/* Newer kernels leave nohz_full out of cpu_is_isolated(). */
+/* Newer kernels leave nohz_full out of cpu_is_isolated(), and replace its mask under RCU. */
 static inline bool ka_cpu_is_isolated(unsigned int cpu)
 {
-	return cpu_is_isolated(cpu) || !housekeeping_cpu(cpu, HK_TYPE_TICK);
+	bool isolated;
+
+	rcu_read_lock();
+	isolated = cpu_is_isolated(cpu) || !housekeeping_cpu(cpu, HK_TYPE_TICK);
+	rcu_read_unlock();
+	return isolated;
 }
 #endif
 
@@ -98,6 +103,13 @@ static inline bool ka_cpu_is_isolated(unsigned int cpu)
 #define ka_assign_str(field)	__assign_str(field, field)
 #else
 #define ka_assign_str(field)	__assign_str(field)
+#endif
+
+/* Does kmemleak know of a kmalloc() with these flags? It warns if told of one that it does not. */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 18, 0) && LINUX_VERSION_CODE < KERNEL_VERSION(7, 2, 0)
+#define ka_kmemleak_knows(gfp)	((gfp) & __GFP_RECLAIM)
+#else
+#define ka_kmemleak_knows(gfp)	true
 #endif
 
 /* Exported, but declared in a private header. */

@@ -42,7 +42,7 @@ void ka_complain(const char *message)
 void __ka_check_context(void)
 {
 	WARN_ONCE(in_nmi(), pr_fmt("heaps cannot be used in NMI context\n"));
-	WARN_ONCE(IS_ENABLED(CONFIG_PREEMPT_RT) && !preemptible(),
+	WARN_ONCE(!ka_may_spin_lock(),
 		  pr_fmt("on PREEMPT_RT, heaps need preemption and interrupts on\n"));
 }
 EXPORT_SYMBOL_KARENA(__ka_check_context);
@@ -90,6 +90,7 @@ void ka_stop(void)
 	ka_debugfs_exit();
 	ka_shrinker_exit();
 	ka_heaps_exit();
+	ka_pages_exit();
 	ka_rcu_exit();
 	ka_hotplug_exit();
 	ka_drain_exit();

@@ -2,18 +2,18 @@
 /*
  * Pages from the page allocator, and records from kmalloc.
  *
- * While karena has a page, its reference count is held far below zero. That makes
- * it behave much as a slab page does:
+ * While karena has a page, its reference count is held far from zero. kfree() in
+ * Linux 6.1 and 6.12 takes any page that is not a slab's for a large kmalloc() and
+ * drops a reference. Here that frees nothing, and can be counted.
  *
- *  - sendpage_ok() is false, so the network stack copies and keeps no reference
- *    to memory that will be handed out again.
- *  - kfree() in Linux 6.1 and 6.12 takes any page that is not a slab's for a large
- *    kmalloc() and drops a reference. Here that frees nothing, and can be counted.
- *  - Somebody who takes a reference all the same can drop it at any time.
+ * For pages that objects share, the count is negative. Then sendpage_ok() is false,
+ * as for a slab, and the network stack keeps no reference to memory that will be
+ * handed out again. An object over KA_MAX_SLAB has pages of its own with a positive
+ * count. As with kmalloc's, others may hold those past the free, which checks for that.
  */
 #include "../internal.h"
 
-#define OWNED_COUNT	(-(1 << 30))
+#define BIAS	(1 << 30)
 
 static const struct page *end_of_run(const struct page *first, size_t bytes)
 {
@@ -21,9 +21,15 @@ static const struct page *end_of_run(const struct page *first, size_t bytes)
 }
 
 /* Each page of a run that has a count of its own: the head of a compound page, or all. */
-#define for_each_counted_page(page, start, bytes)					\
-	for (const struct page *__end = end_of_run((page) = virt_to_page(start), bytes);	\
+#define for_each_counted_page(page, start, bytes)					     \
+	for (const struct page *__end = end_of_run((page) = virt_to_head_page(start), bytes); \
 	     (page) != __end; (page)++)
+
+/* The count of one of our pages that nobody else has touched. */
+static int own_count(const struct page *page)
+{
+	return page_ref_count(page) > 0 ? BIAS : -BIAS;
+}
 
 struct ka_direct_map ka_direct_map __read_mostly;
 
@@ -61,7 +67,8 @@ void ka_meta_free(const void *ptr)
 }
 
 /* Allocate a block of @order, and keep only the @bytes of it that start at offset @from. */
-void *ka_pages_get(unsigned int order, size_t from, size_t bytes, int node, gfp_t gfp)
+void *ka_pages_get(unsigned int order, size_t from, size_t bytes, bool may_be_held,
+		   int node, gfp_t gfp)
 {
 	const size_t whole = PAGE_SIZE << order;
 	struct page *page;
@@ -78,11 +85,11 @@ void *ka_pages_get(unsigned int order, size_t from, size_t bytes, int node, gfp_
 		free_pages_exact(start + bytes, whole - from - bytes);
 	}
 	for_each_counted_page(page, start, bytes)
-		page_ref_add(page, OWNED_COUNT - 1);
+		page_ref_add(page, (may_be_held ? BIAS : -BIAS) - 1);
 	return start;
 }
 
-void *ka_pages_alloc(size_t bytes, int node, gfp_t gfp)
+void *ka_pages_alloc(size_t bytes, size_t size, int node, gfp_t gfp)
 {
 	const unsigned int order = get_order(bytes);
 	void *start;
@@ -90,7 +97,8 @@ void *ka_pages_alloc(size_t bytes, int node, gfp_t gfp)
 	gfp = refill_gfp(gfp);
 	if (order)
 		gfp = (gfp | __GFP_NORETRY) & ~__GFP_RETRY_MAYFAIL;
-	start = ka_pages_get(order, (PAGE_SIZE << order) - bytes, bytes, node, gfp);
+	start = ka_pages_get(order, (PAGE_SIZE << order) - bytes, bytes, size > KA_MAX_SLAB,
+			     node, gfp);
 	if (start)
 		direct_map_cover(start + bytes);
 	return start;
@@ -104,29 +112,82 @@ void ka_pages_tag(void *pages, size_t bytes, unsigned long tag)
 		WRITE_ONCE(page->private, tag);
 }
 
+bool ka_pages_are_shared(const void *pages, size_t bytes)
+{
+	const struct page *page = virt_to_head_page(pages), *end = end_of_run(page, bytes);
+	const int own = own_count(page);
+
+#pragma GCC unroll 4
+	for (; page != end; page++)
+		if (page_ref_count(page) != own)
+			return true;
+	return false;
+}
+
 /* Whoever still holds a reference to one of the pages frees it in our place. */
-void ka_pages_free(void *pages, size_t bytes)
+static void release(void *pages, size_t bytes)
 {
 	struct page *page;
 
 	for_each_counted_page(page, pages, bytes) {
-		page_ref_add(page, 1 - OWNED_COUNT);
+		page_ref_add(page, 1 - own_count(page));
 		put_page(page);
 	}
+}
+
+/*
+ * kmalloc's large objects are compound pages, so a holder may take one reference for
+ * all of an object. A run that was cut to size must therefore stay whole while any of
+ * it is held. It waits on this list, with the link in its first page's private word and
+ * its size in the second's. Nothing tells of the last put_page(), so the list is polled.
+ */
+static LLIST_HEAD(held_runs);
+
+static void release_unheld(struct work_struct *unused);
+static DECLARE_DELAYED_WORK(held_work, release_unheld);
+
+static void keep_while_held(struct page *first, size_t bytes)
+{
+	set_page_private(first + 1, bytes);
+	llist_add((struct llist_node *)&first->private, &held_runs);
+	queue_delayed_work(ka_unbound_queue, &held_work, HZ / 4);
+}
+
+static void release_unheld(struct work_struct *unused)
+{
+	struct llist_node *node, *next;
+
+	llist_for_each_safe(node, next, llist_del_all(&held_runs)) {
+		struct page *first = container_of((unsigned long *)node, struct page, private);
+		const size_t bytes = page_private(first + 1);
+
+		set_page_private(first, 0);
+		set_page_private(first + 1, 0);
+		ka_pages_free(page_address(first), bytes);
+		cond_resched();
+	}
+}
+
+void ka_pages_free(void *pages, size_t bytes)
+{
+	struct page *first = virt_to_page(pages);
+
+	if (end_of_run(first, bytes) > first + 1 && own_count(first) > 0 &&
+	    ka_pages_are_shared(pages, bytes)) {
+		keep_while_held(first, bytes);
+		return;
+	}
+	release(pages, bytes);
 	if (in_task())
 		ka_account_reclaimed_pages(bytes >> PAGE_SHIFT);
 }
 
-/* Is the count of any page not ours alone? */
-bool ka_pages_are_shared(const void *pages, size_t bytes)
+/* What is still held when karena is unloaded is never freed. */
+void ka_pages_exit(void)
 {
-	const struct page *page = virt_to_page(pages), *end = end_of_run(page, bytes);
-
-#pragma GCC unroll 4
-	for (; page != end; page++)
-		if (page_ref_count(page) != OWNED_COUNT)
-			return true;
-	return false;
+	cancel_delayed_work_sync(&held_work);
+	release_unheld(NULL);
+	cancel_delayed_work_sync(&held_work);
 }
 
 /* Each such kfree() has also taken the page off the node's count of slab memory. */
@@ -136,7 +197,7 @@ unsigned int ka_pages_count_kfrees(void *pages, size_t bytes)
 	struct page *page;
 
 	for_each_counted_page(page, pages, bytes) {
-		const int missing = OWNED_COUNT - page_ref_count(page);
+		const int missing = own_count(page) - page_ref_count(page);
 
 		if (likely(missing <= 0))
 			continue;

@@ -48,7 +48,6 @@ static __always_inline unsigned long ka_peek(const unsigned long *obj)
 
 #define KA_MAX_CONTIGUOUS	KMALLOC_MAX_SIZE
 #define KA_MAX_USUAL_ALIGN	KMALLOC_MAX_SIZE
-#define KA_MAX_SLAB		KMALLOC_MAX_CACHE_SIZE
 #define KA_HAS_SHRINKER		true
 #define KA_POOL_GAP		32
 
@@ -84,6 +83,8 @@ static inline void ka_count_reclaimable(int node, long bytes)
 
 static inline void ka_leak_skip(const void *record, const void *from, gfp_t gfp)
 {
+	if (!ka_kmemleak_knows(gfp))
+		return;
 	if (from)
 		kmemleak_scan_area(from, SIZE_MAX, gfp);
 	else
@@ -134,6 +135,11 @@ static inline bool ka_may_wait(gfp_t gfp)
 	return gfpflags_allow_blocking(gfp);
 }
 
+static inline bool ka_may_spin_lock(void)
+{
+	return !IS_ENABLED(CONFIG_PREEMPT_RT) || preemptible();
+}
+
 static inline const void *ka_task(void)
 {
 	return in_task() ? current : NULL;
@@ -153,8 +159,9 @@ void karena_host_exit(void);
 int __must_check ka_start(void);
 void ka_stop(void);
 void ka_direct_map_init(void);
-void *__must_check ka_pages_get(unsigned int order, size_t from, size_t bytes, int node, gfp_t gfp);
-bool ka_pages_are_shared(const void *pages, size_t bytes);
+void *__must_check ka_pages_get(unsigned int order, size_t from, size_t bytes, bool may_be_held,
+				int node, gfp_t gfp);
+void ka_pages_exit(void);
 int __must_check ka_hotplug_init(void);
 void ka_hotplug_exit(void);
 int __must_check ka_drain_init(void);

@@ -13,6 +13,8 @@
  */
 #include "../pool.h"
 
+#include <linux/wait_bit.h>
+
 /* What an object's rcu_head holds meanwhile. */
 struct waiter {
 	struct llist_node link;
@@ -102,8 +104,9 @@ static struct llist_node *free_run(struct llist_node *node)
 		free_waiter(heap, waiter);
 	} while (++freed < KA_BUNDLE_MAX && node &&
 		 heap_of(llist_entry(node, struct waiter, link)) == heap);
-	/* After this the heap may be destroyed. Pairs with the acquire in has_waiters(). */
-	atomic_long_add_return_release(freed, &heap->host.nr_undeferred);
+	/* A full barrier, after which the heap may be destroyed. The wake-up does not touch it. */
+	atomic_long_add_return(freed, &heap->host.nr_undeferred);
+	wake_up_var(&heap->host.nr_undeferred);
 	return node;
 }
 
@@ -120,23 +123,17 @@ static void free_list(struct work_struct *work)
 	}
 }
 
-static void start_work(unsigned int cpu, unsigned long delay)
+/* The caller may hold a scheduler lock, so this wakes nothing: a timer queues the item. */
+static void start_work(void)
 {
-	struct delayed_work *work = &per_cpu_ptr(lists, cpu)->work;
-	struct workqueue_struct *queue = rcu_queue;
+	struct delayed_work *work = &this_cpu_ptr(lists)->work;
 
-	if (ka_cpu_is_isolated(cpu)) {
-		queue = ka_unbound_queue;
-		cpu = WORK_CPU_UNBOUND;
-	}
-	/* A timer must not put off an item that ka_rcu_wait() has already queued. */
-	if (delay)
-		queue_delayed_work_on(cpu, queue, work, delay);
+	if (ka_cpu_is_isolated(smp_processor_id()))
+		queue_delayed_work(ka_unbound_queue, work, 1);
 	else
-		mod_delayed_work_on(cpu, queue, work, 0);
+		queue_delayed_work_on(smp_processor_id(), rcu_queue, work, 1);
 }
 
-/* The caller may hold a scheduler lock, so this wakes nothing: a timer starts the work. */
 void __ka_free_rcu(struct ka_heap *heap, const void *ptr, size_t offset)
 {
 	struct waiter *waiter = (void *)ptr + offset;
@@ -153,32 +150,30 @@ void __ka_free_rcu(struct ka_heap *heap, const void *ptr, size_t offset)
 	preempt_disable();	/* so that the CPU cannot go offline before its timer is set */
 	this_cpu_inc(heap->host.cpus->nr_deferred);
 	if (llist_add(&waiter->link, &this_cpu_ptr(lists)->waiters))
-		start_work(smp_processor_id(), 1);
+		start_work();
 	preempt_enable();
 }
 EXPORT_SYMBOL_KARENA(__ka_free_rcu);
 
-static bool has_waiters(const struct ka_heap *heap)
+static bool has_freed(const struct ka_heap *heap, unsigned long count)
 {
-	unsigned long waiting = -atomic_long_read_acquire(&heap->host.nr_undeferred);
-	unsigned int cpu;
-
-	for_each_possible_cpu(cpu)
-		waiting += READ_ONCE(per_cpu_ptr(heap->host.cpus, cpu)->nr_deferred);
-	return waiting;
+	return (long)(atomic_long_read_acquire(&heap->host.nr_undeferred) - count) >= 0;
 }
 
+/* For one heap, this waits by count. That is exact if nobody adds to the count meanwhile. */
 void ka_rcu_wait(struct ka_heap *heap)
 {
+	unsigned long deferred = 0;
 	unsigned int cpu;
 
-	if (heap && !has_waiters(heap))
-		return;
-	for_each_possible_cpu(cpu)
-		if (!llist_empty(&per_cpu_ptr(lists, cpu)->waiters))
-			start_work(cpu, 0);
-	flush_workqueue(rcu_queue);
-	flush_workqueue(ka_unbound_queue);
+	for_each_possible_cpu(cpu) {
+		if (heap)
+			deferred += READ_ONCE(per_cpu_ptr(heap->host.cpus, cpu)->nr_deferred);
+		else
+			flush_delayed_work(&per_cpu_ptr(lists, cpu)->work);
+	}
+	if (heap)
+		wait_var_event(&heap->host.nr_undeferred, has_freed(heap, deferred));
 }
 
 int __init ka_rcu_init(void)

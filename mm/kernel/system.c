@@ -54,7 +54,7 @@ static void *from_pages(struct system_block *sys, const struct ka_request *req)
 
 	if (span > KA_MAX_CONTIGUOUS)
 		return NULL;
-	start = ka_pages_get(get_order(span), 0, bytes, req->node, req->gfp);
+	start = ka_pages_get(get_order(span), 0, bytes, true, req->node, req->gfp);
 	if (!start)
 		return NULL;
 	if (!(req->gfp & KA_GFP_PASS_ON) && !page_is_pfmemalloc(virt_to_page(start)))
@@ -167,11 +167,6 @@ unsigned int ka_system_count_kfrees(struct ka_block *block)
 		return 0;
 	block->lost = vmalloc_to_page(sys->base) != sys->first_page;
 	return block->lost;
-}
-
-bool ka_system_is_shared(const struct ka_block *block)
-{
-	return ka_pages_are_shared(block->extent.start, block->room);
 }
 
 void ka_system_free(struct ka_block *block)

@@ -48,10 +48,12 @@ static bool is_padded(const struct ka_request *req)
 	return KA_SYSTEM_GROWS && req->size > KA_MAX_POOLED && req->align <= PAGE_SIZE;
 }
 
-/* malloc() has a header and rounds. What it skips for an alignment, it uses for others. */
+/* malloc() has a header, and may find no use for what it skips to reach an alignment. */
 size_t ka_malloc_cost(const struct ka_request *req)
 {
-	return ALIGN(req->size + sizeof(size_t), KA_MIN_ALIGN) + (is_padded(req) ? PAGE_SIZE : 0);
+	if (is_padded(req))
+		return req->size + PAGE_SIZE;
+	return ALIGN(req->size + sizeof(size_t), max_t(size_t, req->align, KA_MIN_ALIGN));
 }
 
 void *ka_malloc_alloc(struct ka_memory *memory, const struct ka_request *req)

@@ -60,10 +60,10 @@ static inline __no_sanitize_address unsigned long ka_peek(const void *obj)
 
 #define KA_MAX_CONTIGUOUS	KA_MAX_SIZE
 #define KA_MAX_USUAL_ALIGN	PAGE_SIZE
-#define KA_MAX_SLAB		KA_MAX_POOLED
 #define KA_HAS_SHRINKER		false
 #define KA_POOL_GAP		0
 
+#define ka_may_spin_lock()		true
 #define ka_is_vmalloc(ptr)		false
 #define ka_may_vmalloc(size, gfp)	false
 #define ka_dma_align(size)		((size_t)1)

@@ -18,7 +18,7 @@ static bool must_use_malloc(void)
 	return ka_sanitized() || ka_has_lsan;
 }
 
-void *ka_pages_alloc(size_t bytes, int node, gfp_t gfp)
+void *ka_pages_alloc(size_t bytes, size_t size, int node, gfp_t gfp)
 {
 	const size_t whole = 2UL << __fls(bytes - 1);
 	void *start = ka_run_alloc(whole, whole, 0);
@@ -141,7 +141,7 @@ unsigned int ka_system_count_kfrees(struct ka_block *block)
 	return 0;
 }
 
-bool ka_system_is_shared(const struct ka_block *block)
+bool ka_pages_are_shared(const void *pages, size_t bytes)
 {
 	return false;
 }

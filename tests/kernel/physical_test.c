@@ -3,11 +3,17 @@
 #include "../support.h"
 
 #include <linux/dma-mapping.h>
-#include <linux/highmem.h>
 #include <linux/net.h>
 #include <linux/vmalloc.h>
 
-static const size_t sizes[] = { 8, 256, 4096, 5000, 12288, 16384, 20000, 65536, 100000, MIB };
+static const size_t sizes[] = {
+	8, 256, 4096, 5000, 9000, 12288, 16384, 20000, 32768, 65536, 100000, MIB,
+};
+
+static bool is_large(size_t size)
+{
+	return size > min_t(size_t, KMALLOC_MAX_CACHE_SIZE, KA_MAX_POOLED);
+}
 
 static bool may_be_sent_in_place(const char *obj, size_t size)
 {
@@ -18,7 +24,7 @@ static bool may_be_sent_in_place(const char *obj, size_t size)
 }
 
 /* With a limit, pools are cut to size, and each of their pages has its own count. */
-static void no_page_that_is_reused_passes_sendpage_ok(struct kunit *test)
+static void only_pages_of_one_object_pass_sendpage_ok(struct kunit *test)
 {
 	void *control = kunit_kmalloc(test, 256, GFP_KERNEL);
 
@@ -30,37 +36,41 @@ static void no_page_that_is_reused_passes_sendpage_ok(struct kunit *test)
 			const size_t size = sizes[i / 8];
 			const void *obj = must_alloc(test, size);
 
-			KUNIT_EXPECT_FALSE(test, may_be_sent_in_place(obj, size));
+			KUNIT_EXPECT_EQ(test, may_be_sent_in_place(obj, size), is_large(size));
 		}
 		ka_free_all(test->priv);
 	}
 }
 
-static struct page *page_at(const void *byte)
+/* As a sender does with a large kmalloc(): one reference, to any page, stands for all. */
+static void expect_kept_while_held(struct kunit *test, size_t size, size_t offset)
 {
-	return is_vmalloc_addr(byte) ? vmalloc_to_page(byte) : virt_to_page(byte);
+	char *obj = memset(must_alloc(test, size), 1, size);
+	struct page *page = virt_to_head_page(obj + offset);
+	const bool cut = !PageHead(page);
+
+	get_page(page);
+	ka_free(test->priv, obj);
+	ka_free(test->priv, memset(must_alloc(test, size), 2, size));
+	ka_heap_trim(test->priv);
+	ka_free(test->priv, memset(must_alloc(test, size), 3, size));
+	KUNIT_EXPECT_TRUE_MSG(test, all_bytes(obj, 1, size), "%zu bytes", size);
+	KUNIT_EXPECT_TRUE(test, cut || page_count(page) == 1);
+	put_page(page);
+	/* Once it is free it may be anybody's, but no longer with karena's high count. */
+	ka_heap_trim(test->priv);
+	EVENTUALLY(test, page_count(page) < 1000);
 }
 
-/* As a sender does that knows a large kmalloc() to be made of pages. */
-static void a_page_that_is_held_keeps_its_contents(struct kunit *test)
+static void pages_that_are_held_keep_their_contents(struct kunit *test)
 {
-	static const size_t large[] = { 256 * KIB, 320 * KIB, 5 * MIB };
-
 	need_pools(test);
 	stay_on_this_cpu();
-	for (size_t i = 0; i < ARRAY_SIZE(large); i++) {
-		char *obj = memset(must_alloc(test, large[i]), 1, large[i]);
-		struct page *page = page_at(obj + large[i] - 1);
-
-		page_ref_inc(compound_head(page));
-		ka_free(test->priv, obj);
-		ka_free(test->priv, memset(must_alloc(test, large[i]), 2, large[i]));
-		ka_heap_trim(test->priv);
-		KUNIT_EXPECT_EQ(test, page_count(page), 1);
-		obj = kmap_local_page(page);
-		KUNIT_EXPECT_TRUE(test, all_bytes(obj, 1, PAGE_SIZE));
-		kunmap_local(obj);
-		put_page(page);
+	for (size_t limit = 0; limit <= 64 * MIB; limit += 64 * MIB) {
+		remake_heap(test, limit);
+		for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
+			if (is_large(sizes[i]))
+				expect_kept_while_held(test, sizes[i], i % 2 ? sizes[i] - 1 : 0);
 	}
 }
 
@@ -168,8 +178,8 @@ static void no_tag_can_be_a_slabs_counters(struct kunit *test)
 }
 
 static struct kunit_case cases[] = {
-	KUNIT_CASE(no_page_that_is_reused_passes_sendpage_ok),
-	KUNIT_CASE(a_page_that_is_held_keeps_its_contents),
+	KUNIT_CASE(only_pages_of_one_object_pass_sendpage_ok),
+	KUNIT_CASE(pages_that_are_held_keep_their_contents),
 	KUNIT_CASE(what_kmalloc_refuses_is_refused),
 	KUNIT_CASE(vmalloc_memory_becomes_contiguous_through_ka_realloc),
 	KUNIT_CASE(objects_share_no_cache_line_that_kmallocs_do_not),

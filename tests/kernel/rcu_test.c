@@ -103,12 +103,44 @@ static void it_works_under_a_raw_spinlock(struct kunit *test)
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
 		struct node *node = must_alloc(test, sizes[i]);
+		struct ka_trap trap;
 
+		ka_trap_begin(&trap);
 		raw_spin_lock_irq(&lock);
 		ka_free_rcu(test->priv, node, rcu);
+		ka_free_rcu(test->priv, node, rcu);
 		raw_spin_unlock_irq(&lock);
+		KUNIT_EXPECT_EQ(test, ka_trap_end(&trap), KA_MISUSE_DOUBLE_FREE);
 	}
 	EVENTUALLY(test, !stats_of(test->priv).live_objects);
+}
+
+static int retire_one(void *heap)
+{
+	ka_free_rcu(heap, ka_new(heap, struct node, GFP_KERNEL), rcu);
+	return 0;
+}
+
+/* All the workers' objects go on one CPU's list, and their waits overlap. */
+static void make_and_destroy(void *leaked, unsigned int worker)
+{
+	for (int round = 0; round < 12; round++) {
+		struct ka_heap *heap = ka_heap_create("brief", NULL);
+
+		if (heap)
+			smp_call_on_cpu(0, retire_one, heap, false);
+		if (round % 3 == worker)
+			WARN_ON(ka_control("trim default"));
+		atomic_add(ka_heap_destroy(heap), leaked);
+	}
+}
+
+static void several_may_wait_at_once(struct kunit *test)
+{
+	atomic_t leaked = ATOMIC_INIT(0);
+
+	in_parallel(make_and_destroy, &leaked);
+	KUNIT_EXPECT_EQ(test, atomic_read(&leaked), 0);
 }
 
 struct flood {
@@ -227,6 +259,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_waiting_object_may_be_read_but_not_freed),
 	KUNIT_CASE(a_copy_of_a_waiting_object_is_an_object_like_any_other),
 	KUNIT_CASE(it_works_under_a_raw_spinlock),
+	KUNIT_CASE(several_may_wait_at_once),
 	KUNIT_CASE(the_frees_keep_up_with_a_flood),
 	KUNIT_CASE(trimming_all_heaps_holds_no_lock_through_a_grace_period),
 	KUNIT_CASE(destroying_waits_and_counts_only_leaks),

@@ -3,8 +3,8 @@
 #include "../support.h"
 
 #include <linux/cpu.h>
-#include <linux/kthread.h>
 #include <linux/sched/isolation.h>
+#include <linux/tracepoint.h>
 
 #define N	300
 
@@ -58,51 +58,60 @@ static void a_cpu_that_comes_and_goes_strands_nothing(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, add_cpu(cpu), 0);
 }
 
-struct hog {
-	struct ka_heap *heap;
-	bool ready;
-	unsigned long switches;
+struct work_count {
+	struct tracepoint *tracepoint;
+	unsigned int isolated_cpu;
+	atomic_t there, elsewhere;
 };
 
-/* Fill the cache, and then spin as a latency-bound task would. */
-static int hog_cpu(void *arg)
+static void find_tracepoint(struct tracepoint *tracepoint, void *arg)
 {
-	struct hog *hog = arg;
-	unsigned long before;
+	if (!strcmp(tracepoint->name, "workqueue_execute_start"))
+		((struct work_count *)arg)->tracepoint = tracepoint;
+}
 
+static void count_work(void *arg, struct work_struct *work)
+{
+	struct work_count *count = arg;
+	char name[80];
+
+	snprintf(name, sizeof(name), "%ps", work->func);
+	if (strstr(name, "[karena]"))
+		atomic_inc(smp_processor_id() == count->isolated_cpu ? &count->there :
+								       &count->elsewhere);
+}
+
+/* Leave something for each kind of background work. */
+static long use_heap(void *heap)
+{
+	struct { struct rcu_head rcu; } *obj = ka_alloc(heap, 64, GFP_KERNEL);
+
+	ka_free_rcu(heap, obj, rcu);
+	ka_free(heap, ka_kvalloc(heap, 5 * MIB, GFP_KERNEL));
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
-		ka_free(hog->heap, ka_alloc(hog->heap, sizes[i], GFP_KERNEL));
-	before = current->nivcsw;
-	WRITE_ONCE(hog->ready, true);
-	while (!kthread_should_stop()) {
-		WRITE_ONCE(hog->switches, current->nivcsw - before);
-		cond_resched();
-	}
+		ka_free(heap, ka_alloc(heap, sizes[i], GFP_KERNEL));
 	return 0;
 }
 
 static void an_isolated_cpu_is_drained_from_elsewhere(struct kunit *test)
 {
-	const unsigned int cpu = cpumask_last(cpu_online_mask);
-	struct hog hog = { test->priv };
-	struct task_struct *task;
-	unsigned long preempted = 0;
+	struct work_count count = { .isolated_cpu = cpumask_last(cpu_online_mask) };
 
 	need_pools(test);
-	if (housekeeping_cpu(cpu, HK_TYPE_DOMAIN))
-		kunit_skip(test, "needs isolcpus= for the last CPU");
-	for (int round = 0; round < 10; round++) {
-		hog.ready = false;
-		task = kthread_run_on_cpu(hog_cpu, &hog, cpu, "hog/%u");
-		KUNIT_ASSERT_NOT_ERR_OR_NULL(test, task);
-		EVENTUALLY(test, READ_ONCE(hog.ready));
-		ka_heap_trim(test->priv);
-		KUNIT_EXPECT_EQ(test, stats_of(test->priv).footprint_bytes, 0);
-		preempted += !!READ_ONCE(hog.switches);
-		kthread_stop(task);
+	if (!IS_ENABLED(CONFIG_TRACEPOINTS) ||
+	    housekeeping_cpu(count.isolated_cpu, HK_TYPE_DOMAIN)) {
+		kunit_skip(test, "needs tracepoints, and isolcpus= for the last CPU");
+		return;
 	}
-	/* A work item would preempt it every time. The kernel's own threads do now and then. */
-	KUNIT_EXPECT_LT(test, preempted, 10);
+	for_each_kernel_tracepoint(find_tracepoint, &count);
+	KUNIT_ASSERT_EQ(test, tracepoint_probe_register(count.tracepoint, count_work, &count), 0);
+	work_on_cpu(count.isolated_cpu, use_heap, test->priv);
+	ka_heap_trim(test->priv);
+	tracepoint_probe_unregister(count.tracepoint, count_work, &count);
+	tracepoint_synchronize_unregister();
+	KUNIT_EXPECT_EQ(test, stats_of(test->priv).footprint_bytes, 0);
+	KUNIT_EXPECT_EQ(test, atomic_read(&count.there), 0);
+	KUNIT_EXPECT_GT(test, atomic_read(&count.elsewhere), 0);
 }
 
 static void expect_on(struct kunit *test, const void *obj, int node)

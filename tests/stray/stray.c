@@ -122,9 +122,8 @@ static void trim_until_reported(struct trial *trial, const struct ka_trap *trap)
 static void run(struct trial *trial)
 {
 	const bool probed = trial->opts.track && IS_ENABLED(CONFIG_TRACEPOINTS);
-	const bool slab = trial->opts.backend == KA_BACKEND_SYSTEM && trial->size < SZ_8M;
-	const bool countable = trial->size >= SZ_8M || (!slab && KFREE_PUTS_ANY_PAGE);
 	struct ka_trap trap;
+	bool countable;
 	size_t victim;
 
 	if (!set_up(trial)) {
@@ -132,6 +131,8 @@ static void run(struct trial *trial)
 		return;
 	}
 	victim = pick_victim(trial);
+	countable = is_vmalloc_addr(trial->objs[victim]) ||
+		    (trial->opts.backend != KA_BACKEND_SYSTEM && KFREE_PUTS_ANY_PAGE);
 	migrate_disable();
 	ka_trap_begin(&trap);
 	careless(trial->call, trial->objs[victim], trial->size);
@@ -146,6 +147,7 @@ static void run(struct trial *trial)
 		expect(trap.kind == KA_MISUSE_KFREE, trial, "it is reported by a trim");
 		ka_free_all(trial->heap);
 	} else {
+		ka_heap_track(trial->heap, false);	/* so that the heap's line is the last */
 		trial->objs[victim] = NULL;
 		ka_free_bulk(trial->heap, trial->n, trial->objs);
 	}

@@ -18,14 +18,17 @@ int ledger_open(void)
 	return held ? 0 : -ENOMEM;
 }
 
-void ledger_note(const void *obj, bool large)
+void ledger_note(const void *obj)
 {
 	struct page *page = is_vmalloc_addr(obj) ? NULL : virt_to_head_page(obj);
 
 	if (!page || PageSlab(page) || test_bit(page_to_pfn(page), held))
 		return;
-	/* karena keeps no large block that we hold, so half of the pages are left alone. */
-	if (large && page_to_pfn(page) & 256)
+	/*
+	 * A large object's pages have a positive count. karena does not reuse them if we
+	 * hold them, so half are left alone; nor does it let go of a cut run before we do.
+	 */
+	if (page_count(page) > 0 && (!PageHead(page) || page_to_pfn(page) & 256))
 		return;
 	if (get_page_unless_zero(page) && test_and_set_bit(page_to_pfn(page), held))
 		put_page(page);

@@ -51,7 +51,7 @@ void chaos_step(struct rnd_state *rnd);
 void chaos_stop(void);
 
 int ledger_open(void);
-void ledger_note(const void *obj, bool large);
+void ledger_note(const void *obj);
 unsigned long ledger_sweep(void);
 void ledger_close(void);
 

@@ -36,7 +36,7 @@ static void stamp(const struct table *table, struct object *obj, size_t size, co
 	obj->stamp = (unsigned long)slot;
 	obj->size = size;
 	if (table->pooled)
-		ledger_note(obj, size > KA_MAX_POOLED);
+		ledger_note(obj);
 }
 
 static bool check(const struct object *obj, size_t size, const void *slot)

@@ -5,7 +5,8 @@
  * Each class is a multiple of the largest power of two that divides any size
  * it serves, which is what keeps kmalloc's alignment rule. Where DMA may not be
  * coherent, a size skips the classes that are less aligned than kmalloc's
- * object would be. That is known only at load, and is in the table.
+ * object would be. That is known only at load, and is in the table. So is
+ * that a size over KA_MAX_SLAB skips those that are not whole pages.
  */
 #ifndef _KARENA_INTERNAL_CLASS_H
 #define _KARENA_INTERNAL_CLASS_H
@@ -49,7 +50,8 @@ static __always_inline bool ka_size_has_class(size_t size)
 
 static __always_inline size_t ka_class_of(size_t size)
 {
-	const bool table_agrees = !(KA_MIN_ALIGN % KA_DMA_ALIGN) || !(size % KA_DMA_ALIGN);
+	const bool table_agrees = size <= KA_MAX_SLAB &&
+				  (!(KA_MIN_ALIGN % KA_DMA_ALIGN) || !(size % KA_DMA_ALIGN));
 
 	if (__builtin_constant_p(size) && table_agrees)
 		return __ka_class_of(size);

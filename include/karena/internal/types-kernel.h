@@ -17,6 +17,9 @@ MODULE_INFO(import_ns, "KARENA");
 #define KA_SANITIZED	IS_ENABLED(CONFIG_KASAN_GENERIC)
 #define KA_MAY_SANITIZE	KA_SANITIZED
 
+/* A larger object has pages of its own, as it has from kmalloc(). */
+#define KA_MAX_SLAB	KMALLOC_MAX_CACHE_SIZE
+
 /* The most that kmalloc() aligns an object by, to keep it in cache lines of its own for DMA. */
 #ifdef ARCH_DMA_MINALIGN
 #define KA_DMA_ALIGN	ARCH_DMA_MINALIGN

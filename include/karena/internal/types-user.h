@@ -65,6 +65,7 @@ typedef unsigned int gfp_t;
 
 #define KA_MAX_SIZE		((size_t)1 << (sizeof(size_t) == 8 ? 39 : 30))
 
+#define KA_MAX_SLAB		32768
 #define KA_DMA_ALIGN		1
 
 #define ka_leak_note(obj, size, gfp)	((void)0)
