@@ -31,15 +31,16 @@ static void *from_block(struct ka_heap *heap, const struct ka_request *req)
 void *ka_try_alloc(struct ka_heap *heap, const struct ka_request *req)
 {
 	const size_t room = ka_room_for(req->size, req->align);
+	const bool limited = READ_ONCE(heap->limit);
 	void *obj = NULL;
 
 	if (heap->backend == KA_BACKEND_BINNED && ka_may_be_cached(room, req->gfp) &&
-	    !ka_limit_is_overdrawn(heap)) {
+	    !(limited && ka_limit_is_overdrawn(heap))) {
 		ka_drain_stale(heap, 0, req->gfp);
 		obj = from_pool(heap, ka_class_of(room), req);
 	}
 	obj = obj ?: from_block(heap, req);
-	if (obj && ka_limit_needs_drain(heap))
+	if (limited && obj && ka_limit_needs_drain(heap))
 		ka_drain_now(heap, req->gfp);
 	if (unlikely(READ_ONCE(heap->watchers)) && obj)
 		ka_watch_alloc(heap, obj, req);

@@ -21,14 +21,24 @@ static enum ka_source source_for(const struct ka_heap *heap, const struct ka_req
 	return is_large || ka_room_for(req->size, 1) > KA_MAX_POOLED ? KA_FROM_PAGES : KA_FROM_SLAB;
 }
 
-/* What the platform is asked for: the usable size, and every kind of alignment. */
+/*
+ * What the platform is asked for: the usable size, and every kind of alignment. Code
+ * such as copy_page_to_iter() needs what may stand for kmalloc's memory to be compound.
+ */
 static struct ka_request rounded(struct ka_heap *heap, const struct ka_request *asked)
 {
 	struct ka_request req = *asked;
 
 	req.size = ka_quantize(heap, asked->size);
 	req.align = ka_align_for(asked);
+	req.compound = KA_HAS_COMPOUND && !asked->may_vmalloc &&
+		       !ka_limit_wants_cutting(heap, req.size);
 	return req;
+}
+
+static size_t compound_size(size_t size)
+{
+	return 2UL << __fls(max_t(size_t, size, PAGE_SIZE) - 1);
 }
 
 static struct ka_block *block_create(struct ka_heap *heap, const struct ka_request *req,
@@ -88,7 +98,7 @@ static void *hand_out(struct ka_heap *heap, struct ka_block *block, const struct
 }
 
 /*
- * Cutting pages to size is slow, so a block may have slack: up to its size again,
+ * Cutting pages to size is slow, so any block may have slack: up to its size again,
  * while all slack together stays small, and no limit would pay for it. Under a
  * sanitizer, spares are the blocks' quarantine, and none is used again.
  * Returns the most room that @req may get, or 0 if it must get pages of its own.
@@ -100,6 +110,8 @@ static size_t most_room(const struct ka_heap *heap, const struct ka_request *req
 	if (ka_sanitized() || req->gfp & KA_GFP_PASS_ON || heap->backend == KA_BACKEND_SYSTEM ||
 	    req->align > min_t(size_t, size, KA_MAX_USUAL_ALIGN))
 		return 0;
+	if (req->compound)
+		return compound_size(size);
 	if (READ_ONCE(heap->limit) || slack >= KA_SPARE_BYTES)
 		return size;
 	return size + min(size, KA_SPARE_BYTES - slack);
@@ -115,7 +127,8 @@ void *ka_block_reuse(struct ka_heap *heap, const struct ka_request *asked)
 		return NULL;
 	req = rounded(heap, asked);
 	spare = ka_spare_get(heap, NULL, req.node == NUMA_NO_NODE ? ka_local_node() : req.node,
-			     req.size, most_room(heap, &req));
+			     req.compound ? compound_size(req.size) : req.size,
+			     most_room(heap, &req));
 	if (!spare)
 		return NULL;
 	if (ka_want_init_on_alloc(req.gfp))
@@ -127,11 +140,8 @@ void *ka_block_reuse(struct ka_heap *heap, const struct ka_request *asked)
 static struct ka_block *create_contiguous(struct ka_heap *heap, struct ka_request req,
 					  enum ka_source source)
 {
-	const size_t uncut = 2UL << __fls(req.size - 1 ?: 1);
-
-	if (req.growing && source == KA_FROM_PAGES && !KA_SYSTEM_GROWS &&
-	    uncut <= most_room(heap, &req))
-		req.size = uncut;
+	if (KA_HAS_COMPOUND && req.growing && compound_size(req.size) <= most_room(heap, &req))
+		req.compound = true;
 	return block_create(heap, &req, source);
 }
 
@@ -183,7 +193,7 @@ static bool grow_memory(struct ka_heap *heap, struct ka_block *block, size_t siz
 
 	if (!KA_SYSTEM_GROWS || !ka_charge(heap, more, ka_limit_of(heap)))
 		return false;
-	if (!ka_system_grow(block, size)) {
+	if (!ka_system_resize(block, size)) {
 		ka_uncharge(heap, more);
 		return false;
 	}
@@ -216,6 +226,26 @@ void *ka_block_grow(struct ka_heap *heap, const void *ptr, size_t need, size_t *
 	}
 	start = record(heap, block);
 	return grown ? start : NULL;
+}
+
+/* Give back the end of a large block, where the system can. NULL leaves it as it was. */
+void *ka_block_shrink(struct ka_heap *heap, const void *ptr, size_t size)
+{
+	struct ka_block *block = KA_SYSTEM_GROWS ? ka_blocks_remove(&heap->blocks, ptr) : NULL;
+	bool shrunk;
+	void *start;
+
+	if (!block)
+		return NULL;
+	shrunk = ka_system_resize(block, size);
+	if (shrunk) {
+		ka_uncharge(heap, block->room - size);
+		block->charge -= block->room - size;
+		block->room = size;
+		block->extent.size = size;
+	}
+	start = record(heap, block);
+	return shrunk ? start : NULL;
 }
 
 void ka_blocks_free_all(struct ka_heap *heap)

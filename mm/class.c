@@ -35,7 +35,8 @@ static void shuffle(s16 *out, unsigned int nr, size_t size, u64 *state)
  */
 static unsigned int slots_in(u32 bytes, u32 size)
 {
-	if (size <= bytes / 32 || (bytes > KA_MAX_SLAB && size <= KA_MAX_SLAB))
+	if (size <= bytes / 32 ||
+	    (KA_GUARDS_FIRST_BYTE && bytes > KA_MAX_SLAB && size <= KA_MAX_SLAB))
 		bytes -= KA_POOL_GAP;
 	return bytes / size;
 }
@@ -56,8 +57,8 @@ static bool has_larger_pool(u32 bytes, u32 size)
 	/* Only with large pages: more than an eighth is left over, and is no whole page. */
 	if (bytes >= 1U << KA_POOL_SHIFT)
 		return bytes == 1U << KA_POOL_SHIFT && bytes % size % PAGE_SIZE > bytes / 8;
-	/* The gap would cost a large slot. */
-	if (KA_POOL_GAP && is_power_of_2(size) && size > (1U << KA_POOL_SHIFT) / 32)
+	/* The gap would cost over an eighth. */
+	if (KA_GUARDS_FIRST_BYTE && is_power_of_2(size) && size > (1U << KA_POOL_SHIFT) / 8)
 		return bytes < KA_MAX_SLAB;
 	return 2 * bytes <= POOL_OBJECTS * size;
 }

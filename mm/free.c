@@ -88,12 +88,6 @@ static noinline void free_slow(struct ka_heap *heap, const void *ptr)
 {
 	struct ka_object obj;
 
-	if (ZERO_OR_NULL_PTR(ptr))
-		return;
-	/* A block need not be looked up twice. */
-	if (!READ_ONCE(heap->watchers) && !ka_in_pool(heap, ptr, &obj.tag) &&
-	    ka_block_free(heap, ptr))
-		return;
 	if (ka_identify_to_free(heap, ptr, "ka_free", &obj))
 		ka_release(heap, &obj);
 }
@@ -131,9 +125,15 @@ static noinline void free_missed(struct ka_heap *heap, const void *ptr)
 {
 	unsigned long tag;
 
-	if (!ka_in_pool(heap, ptr, &tag) || !passes_extra_check(heap, ptr, tag) ||
-	    !try_hit(heap, ptr, tag & ~KA_TAG_DEFERRED, ka_shapes))
-		free_slow(heap, ptr);
+	if (ka_in_pool(heap, ptr, &tag)) {
+		if (passes_extra_check(heap, ptr, tag) &&
+		    try_hit(heap, ptr, tag & ~KA_TAG_DEFERRED, ka_shapes))
+			return;
+	} else if (ZERO_OR_NULL_PTR(ptr) ||
+		   (!READ_ONCE(heap->watchers) && ka_block_free(heap, ptr))) {
+		return;	/* a block has been looked up only once */
+	}
+	free_slow(heap, ptr);
 }
 
 void ka_free(struct ka_heap *heap, const void *ptr)

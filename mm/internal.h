@@ -285,6 +285,7 @@ void *ka_block_reuse(struct ka_heap *heap, const struct ka_request *req);
 void *ka_block_alloc(struct ka_heap *heap, const struct ka_request *req);
 bool ka_block_free(struct ka_heap *heap, const void *ptr);
 void *ka_block_grow(struct ka_heap *heap, const void *ptr, size_t need, size_t *size, gfp_t gfp);
+void *ka_block_shrink(struct ka_heap *heap, const void *ptr, size_t size);
 void ka_block_destroy(struct ka_heap *heap, struct ka_extent *extent);
 void ka_blocks_free_all(struct ka_heap *heap);
 void ka_blocks_abandon(struct ka_heap *heap);
@@ -384,6 +385,7 @@ static inline size_t ka_limit_of(const struct ka_heap *heap)
 size_t ka_ceiling(const struct ka_heap *heap, const struct ka_request *req);
 size_t ka_pool_ceiling(const struct ka_heap *heap, size_t bytes, bool first);
 unsigned int ka_limit_bundle(const struct ka_heap *heap, size_t size, unsigned int most);
+bool ka_limit_wants_cutting(const struct ka_heap *heap, size_t bytes);
 size_t ka_limit_spares(const struct ka_heap *heap);
 bool ka_limit_needs_drain(const struct ka_heap *heap);
 bool ka_limit_is_overdrawn(struct ka_heap *heap);

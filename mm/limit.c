@@ -71,6 +71,16 @@ unsigned int ka_limit_bundle(const struct ka_heap *heap, size_t size, unsigned i
 	return clamp(left / 32 / size, (size_t)1, (size_t)most);
 }
 
+/*
+ * A compound page is a power of two in size, and may be nearly half unused. A heap
+ * that stays far from its limit with @bytes more can afford that. Any other cuts
+ * its pages to size.
+ */
+bool ka_limit_wants_cutting(const struct ka_heap *heap, size_t bytes)
+{
+	return READ_ONCE(heap->limit) && in_use(heap) + bytes > ka_limit_of(heap) / 8;
+}
+
 /* The most bytes of spares to keep. */
 size_t ka_limit_spares(const struct ka_heap *heap)
 {

@@ -22,6 +22,8 @@
  *
  * KA_MAX_CONTIGUOUS		the largest size or alignment without vmalloc
  * KA_MAX_USUAL_ALIGN		where kmalloc's alignment rule stops
+ * KA_HAS_COMPOUND		is there a difference between a compound page and a run of pages?
+ * KA_GUARDS_FIRST_BYTE		must no object start at the first byte of a large pool?
  * KA_HAS_SHRINKER		does the system ask for cached memory before it refuses a request?
  * KA_POOL_GAP			the room that a pool keeps before its first object, if that is cheap
  *
@@ -91,11 +93,12 @@ struct ka_request {
 	bool may_vmalloc;
 	bool growing;	/* so it may well be asked to grow again */
 	bool past_limit;	/* it may pass the limit a little */
+	bool compound;	/* pages must be one compound page, as kmalloc's are, and not cut to size */
 };
 
 /* A request from whoever called the function that this is in. */
 #define KA_REQUEST(size, align, node, gfp, may_vmalloc) \
-	(&(struct ka_request){ size, align, node, gfp, _RET_IP_, may_vmalloc, false, false })
+	(&(struct ka_request){ size, align, node, gfp, _RET_IP_, may_vmalloc, false, false, false })
 
 enum ka_source {
 	KA_FROM_PAGES,
@@ -118,8 +121,8 @@ struct ka_block {
 /* What a block would be charged. */
 size_t ka_system_cost(const struct ka_request *req, enum ka_source source);
 struct ka_block *__must_check ka_system_alloc(const struct ka_request *req, enum ka_source source);
-/* Called only if KA_SYSTEM_GROWS: grow a large block, perhaps with no copy. */
-bool __must_check ka_system_grow(struct ka_block *block, size_t size);
+/* Called only if KA_SYSTEM_GROWS: resize a large block, perhaps with no copy. */
+bool __must_check ka_system_resize(struct ka_block *block, size_t size);
 /* As ka_pages_count_kfrees(), as far as that can be known. It may set @block->lost. */
 unsigned int ka_system_count_kfrees(struct ka_block *block);
 void ka_system_free(struct ka_block *block);
@@ -144,7 +147,7 @@ typedef void ka_cache_fn(struct ka_heap *heap, struct ka_cache *cache, void *arg
 
 /* Call @fn for each cache of @heap, wherever it is and whoever is using it. */
 void ka_cpus_for_each(struct ka_heap *heap, ka_cache_fn *fn, void *arg);
-/* Have the bundles of @classes taken from every CPU. Wakes nothing unless @gfp may wake kswapd. */
+/* Have the bundles of @classes taken from every CPU. Works wherever kmalloc() with @gfp does. */
 void ka_cpus_drain_soon(struct ka_heap *heap, u64 classes, gfp_t gfp);
 /* The same for all classes, and for a caller that may sleep. */
 void ka_cpus_drain_start(struct ka_heap *heap);

@@ -57,7 +57,7 @@ static unsigned int preferred_order(const struct ka_bin *bin, size_t nr_pools)
 	const size_t limit = READ_ONCE(bin->heap->limit);
 
 	while (limit && order > info->min_order &&
-	       atomic_long_read(&bin->heap->footprint) + (4 * PAGE_SIZE << order) > limit)
+	       atomic_long_read(&bin->heap->footprint) + (2 * PAGE_SIZE << order) > limit)
 		order--;
 	return order;
 }

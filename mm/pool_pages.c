@@ -26,14 +26,19 @@ static void format(const struct ka_bin *bin, const struct ka_pool *pool)
 }
 
 /*
- * Under a limit, the pages that would hold no object are cut off. Otherwise they
- * stay: cutting is slow, and hardened usercopy bounds only a compound page.
+ * If they are over an eighth, the pages that would hold no object may be cut off. Otherwise
+ * they stay: cutting is slow, and the rest of the kernel expects a compound page.
  */
 size_t ka_pool_bytes(const struct ka_bin *bin, unsigned int order)
 {
-	if (!READ_ONCE(bin->heap->limit))
-		return PAGE_SIZE << order;
-	return ALIGN(ka_class_info[bin->cls].slots[order] * ka_class_size(bin->cls), PAGE_SIZE);
+	const struct ka_class *info = &ka_class_info[bin->cls];
+	const size_t whole = PAGE_SIZE << order;
+	const size_t cut = ALIGN(info->slots[order] * ka_class_size(bin->cls), PAGE_SIZE);
+
+	if (order == info->max_order && cut < whole - whole / 8 &&
+	    ka_limit_wants_cutting(bin->heap, whole))
+		return cut;
+	return whole;
 }
 
 static size_t record_size(unsigned int nr_slots)

@@ -31,7 +31,7 @@ static bool is_well_placed(const struct ka_object *obj, const struct ka_request 
 static bool fits_in_place(struct ka_heap *heap, const struct ka_object *obj, size_t size)
 {
 	if (!ka_sanitized() && (obj->bin || size > KA_MAX_POOLED) &&
-	    has_room(obj->size, size, obj->bin ? 2 : 4))
+	    has_room(obj->size, size, obj->bin || KA_HAS_COMPOUND ? 2 : 4))
 		return true;
 	if (obj->bin)
 		return ka_size_has_class(size) && ka_size_has_class(ka_room_for(size, 1)) &&
@@ -79,6 +79,18 @@ static void *shrink(struct ka_heap *heap, const struct ka_object *obj, struct ka
 	return move(heap, obj, to, req.size);
 }
 
+/* A large block may be able to give back its end with no copy. NULL if not. */
+static void *shrink_block(struct ka_heap *heap, const struct ka_object *obj,
+			  const struct ka_request *req)
+{
+	struct ka_object shrunk = { .size = ka_quantize(heap, req->size) };
+
+	if (req->size <= KA_MAX_POOLED || READ_ONCE(heap->watchers))
+		return NULL;
+	shrunk.ptr = ka_block_shrink(heap, obj->ptr, shrunk.size);
+	return shrunk.ptr ? resize_in_place(&shrunk, req) : NULL;
+}
+
 /* An attempt that is not counted if it fails: the plain way comes next. */
 static void *grow(struct ka_heap *heap, const struct ka_object *obj, const struct ka_request *req)
 {
@@ -121,7 +133,7 @@ static noinline void *resize(struct ka_heap *heap, void *ptr, const struct ka_re
 	if (fits_in_place(heap, &obj, req->size) && is_well_placed(&obj, req))
 		return resize_in_place(&obj, req);
 	if (req->size <= obj.size)
-		return shrink(heap, &obj, *req);
+		return shrink_block(heap, &obj, req) ?: shrink(heap, &obj, *req);
 	if (headroom(&obj, req->size))
 		moved = grow(heap, &obj, req);
 	return moved ?: move(heap, &obj, allocate(heap, req), req->size);

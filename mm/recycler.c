@@ -6,6 +6,8 @@
  */
 #include "internal.h"
 
+#define FIRST_REFILL	1024	/* bytes */
+
 void *const ka_no_bundle[2] __aligned(KA_BUNDLE_SIZE) = { NULL, KA_BUNDLE_END };
 
 static size_t bundle_bytes(const struct ka_bin *bin, unsigned int capacity)
@@ -74,6 +76,14 @@ static __always_inline void **trade(struct ka_bin *bin, void **ours, bool stocke
 	return NULL;
 }
 
+/* A new bundle gets few objects, since many threads or CPUs will never want more of the class. */
+static unsigned int refill_size(const struct ka_bin *bin, void *const *top, bool new)
+{
+	const unsigned int capacity = ka_bundle_capacity(top);
+
+	return new ? min_t(size_t, capacity, 1 + FIRST_REFILL / ka_class_size(bin->cls)) : capacity;
+}
+
 /* Trade an empty bundle, or none, for one with objects if any are to be had. */
 void **ka_recycler_get(struct ka_bin *bin, void **empty, gfp_t gfp)
 {
@@ -86,7 +96,7 @@ void **ka_recycler_get(struct ka_bin *bin, void **empty, gfp_t gfp)
 	}
 	top = empty != KA_NO_BUNDLE ? empty : bundle_create(bin, gfp);
 	if (top != KA_NO_BUNDLE)
-		top += ka_pools_take(bin, top, ka_bundle_capacity(top), gfp);
+		top += ka_pools_take(bin, top, refill_size(bin, top, top != empty), gfp);
 	trace_karena_refill(bin->heap->label, ka_class_size(bin->cls), bin->node,
 			    ka_bundle_count(top), "pools");
 	return top;

@@ -178,6 +178,19 @@ static void shrinking_is_not_subject_to_injection(struct kunit *test)
 	}
 }
 
+static void a_large_object_that_shrinks_gives_memory_back(struct kunit *test)
+{
+	void *obj = memset(must_alloc(test, 20 * MIB), 7, 20 * MIB);
+
+	for (size_t size = 9 * MIB; size > 32 * KIB; size /= 3) {
+		obj = ka_kvrealloc(test->priv, obj, size, GFP_KERNEL);
+		KUNIT_ASSERT_TRUE(test, obj && all_bytes(obj, 7, size));
+		ka_heap_trim(test->priv);
+		KUNIT_EXPECT_LT(test, stats_of(test->priv).footprint_bytes, 2 * size + TEST_PAGE);
+	}
+	ka_free(test->priv, obj);
+}
+
 static void a_failed_realloc_keeps_the_object(struct kunit *test)
 {
 	void *obj = memset(must_alloc(test, 100), 7, 100);
@@ -377,6 +390,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(realloc_keeps_contents_and_zeroes_growth),
 	KUNIT_CASE(realloc_keeps_the_alignment_rule),
 	KUNIT_CASE(shrinking_is_not_subject_to_injection),
+	KUNIT_CASE(a_large_object_that_shrinks_gives_memory_back),
 	KUNIT_CASE(a_failed_realloc_keeps_the_object),
 	KUNIT_CASE(growing_by_small_steps_copies_little),
 	KUNIT_CASE(duplicates_are_exact),

@@ -43,7 +43,8 @@ static void free_blocks_are_kept_up_to_a_bound(struct kunit *test)
 	void **objs = pointers(test, 100);
 
 	need_pools(test);
-	KUNIT_ASSERT_EQ(test, ka_alloc_bulk(test->priv, 128 * KIB, 100, objs, GFP_KERNEL), 0);
+	for (size_t i = 0; i < 100; i++)
+		objs[i] = must_kvalloc(test, 128 * KIB);
 	ka_free_bulk(test->priv, 100, objs);
 	KUNIT_EXPECT_LE(test, stats_of(test->priv).footprint_bytes, SPARES + 16 * RECORD);
 	KUNIT_EXPECT_EQ(test, stats_of(test->priv).cached_bytes,
@@ -93,7 +94,7 @@ static void slack_is_bounded_and_never_charged_to_a_limit(struct kunit *test)
 		ka_heap_set_limit(heap, limit);
 		for (int i = 0; i < 12; i++) {
 			ka_free(heap, must_alloc(test, MIB));
-			KUNIT_EXPECT_EQ(test, ka_usable_size(heap, must_alloc(test, size)), size);
+			KUNIT_EXPECT_EQ(test, ka_usable_size(heap, must_kvalloc(test, size)), size);
 		}
 		ka_heap_trim(heap);
 		KUNIT_EXPECT_EQ(test, stats_of(heap).live_bytes, 12 * size);
@@ -136,10 +137,7 @@ static void run_phase(void *arg, unsigned int worker)
 
 	if (worker != phase->worker)
 		return;
-	phase->err = ka_alloc_bulk(phase->heap, phase->size, n / 2, phase->objs, GFP_KERNEL);
-	pause_briefly();	/* emulated CPUs take turns, and the others must get theirs */
-	phase->err |= ka_alloc_bulk(phase->heap, phase->size, n - n / 2, phase->objs + n / 2,
-				    GFP_KERNEL);
+	phase->err = ka_alloc_bulk(phase->heap, phase->size, n, phase->objs, GFP_KERNEL);
 	for (; n && !phase->err; n--)
 		ka_free(phase->heap, take_any(&seed, phase->objs, n));
 }

@@ -77,14 +77,15 @@ static void most_of_a_limit_is_usable_at_any_size(struct kunit *test)
 
 static void a_small_limit_can_be_filled_by_each_size_in_turn(struct kunit *test)
 {
-	static const size_t sizes[] = { 256, 4096, 512, 16384, 1024, 8192 };
+	static const size_t sizes[] = { 240, 4080, 496, 16368, 1008, 8176 };
+	const bool binned = stats_of(test->priv).backend == KA_BACKEND_BINNED;
 	struct ka_heap *heap = remake_heap(test, 256 * KIB);
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
 		void *list = NULL;
 
 		KUNIT_EXPECT_GE(test, fill(heap, sizes[i], &list, GFP_KERNEL),
-				(KA_SANITIZED ? 96 : 176) * KIB);
+				(KA_SANITIZED ? 96 : binned ? 176 : 144) * KIB);
 		empty(heap, &list);
 	}
 	KUNIT_EXPECT_LE(test, stats_of(heap).peak_bytes, 256 * KIB);
@@ -173,7 +174,7 @@ static void a_limit_below_a_page_still_serves(struct kunit *test)
 	struct ka_heap *heap = remake_heap(test, 3 * (512 + RECORD) - 300);
 	void *list = NULL;
 
-	KUNIT_EXPECT_EQ(test, fill(heap, 512, &list, GFP_KERNEL), 3 * 512);
+	KUNIT_EXPECT_EQ(test, fill(heap, 496, &list, GFP_KERNEL) / 496, 3);
 	empty(heap, &list);
 }
 

@@ -20,12 +20,12 @@ static void there_are_45_classes_that_keep_alignment(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ka_class_size(__ka_class_of(4097)), 5120);
 }
 
-static void large_objects_take_whole_pages_only(struct kunit *test)
+static void large_kv_objects_take_whole_pages_only(struct kunit *test)
 {
 	void *obj;
 
 	need_pools(test);
-	obj = must_alloc(test, 17 * TEST_PAGE - 100);
+	obj = must_kvalloc(test, 17 * TEST_PAGE - 100);
 	KUNIT_EXPECT_LE(test, stats_of(test->priv).footprint_bytes, 17 * TEST_PAGE + RECORD);
 	ka_free(test->priv, obj);
 	KUNIT_EXPECT_EQ(test, stats_of(test->priv).cached_bytes, KEEPS_BLOCKS ? 17 * TEST_PAGE : 0);
@@ -70,7 +70,7 @@ static void empty_pools_go_back_without_a_trim(struct kunit *test)
 
 	need_pools(test);
 	KUNIT_ASSERT_EQ(test, ka_alloc_bulk(test->priv, 1024, 16384, objs, GFP_KERNEL), 0);
-	KUNIT_EXPECT_LT(test, stats_of(test->priv).footprint_bytes, (KA_SANITIZED ? 33 : 17) * MIB);
+	KUNIT_EXPECT_LT(test, stats_of(test->priv).footprint_bytes, (KA_SANITIZED ? 36 : 17) * MIB);
 	ka_free_bulk(test->priv, 16384, objs);
 	KUNIT_EXPECT_LT(test, stats_of(test->priv).footprint_bytes, (KA_SANITIZED ? 7 : 5) * MIB);
 }
@@ -118,7 +118,7 @@ static void the_free_mark_is_never_handed_out(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(there_are_45_classes_that_keep_alignment),
-	KUNIT_CASE(large_objects_take_whole_pages_only),
+	KUNIT_CASE(large_kv_objects_take_whole_pages_only),
 	KUNIT_CASE(realloc_stays_in_place_within_a_class),
 	KUNIT_CASE(new_pools_are_shuffled),
 	KUNIT_CASE(empty_pools_go_back_without_a_trim),

@@ -68,6 +68,14 @@ void need_sanitizer(struct kunit *test)
 		kunit_skip(test, "needs KASAN or ASan");
 }
 
+void *must_kvalloc(struct kunit *test, size_t size)
+{
+	void *obj = ka_kvalloc(test->priv, size, GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, obj);
+	return obj;
+}
+
 bool is_usually_aligned(const void *obj, size_t size)
 {
 	return IS_ALIGNED((unsigned long)obj, min_t(size_t, size & -size, MOST_ALIGN));

@@ -52,6 +52,7 @@ struct ka_heap_stats stats_of(struct ka_heap *heap);
 int effort(struct ka_heap *heap, int steps);
 void need_pools(struct kunit *test);
 void need_sanitizer(struct kunit *test);
+void *must_kvalloc(struct kunit *test, size_t size);
 /* Has @obj the alignment that kmalloc gives @size? */
 bool is_usually_aligned(const void *obj, size_t size);
 /* Contiguous if it is of up to 1 MiB. */
@@ -111,6 +112,10 @@ static inline void pause_briefly(void)
 #ifdef __KERNEL__
 /* Run @command in the guest's shell. It must succeed. */
 void shell(struct kunit *test, const char *command);
+
+/* Call @fn(@arg, ...) at one of the kernel's tracepoints until probe_stop(); or skip the test. */
+void probe_start(struct kunit *test, const char *tracepoint, void *fn, void *arg);
+void probe_stop(void);
 #endif
 
 #define EXPECT_MISUSE(test, what, text, statement) do {					\

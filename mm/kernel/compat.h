@@ -105,6 +105,9 @@ static inline bool ka_cpu_is_isolated(unsigned int cpu)
 #define ka_assign_str(field)	__assign_str(field)
 #endif
 
+/* Newer kernels take any pointer into a page for all of it, so there a guard would be in vain. */
+#define KA_GUARDS_FIRST_BYTE	(LINUX_VERSION_CODE < KERNEL_VERSION(7, 0, 0))
+
 /* Does kmemleak know of a kmalloc() with these flags? It warns if told of one that it does not. */
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 18, 0) && LINUX_VERSION_CODE < KERNEL_VERSION(7, 2, 0)
 #define ka_kmemleak_knows(gfp)	((gfp) & __GFP_RECLAIM)

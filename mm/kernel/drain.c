@@ -15,6 +15,9 @@
  */
 #include "../internal.h"
 
+#include <linux/delay.h>
+#include <linux/irq_work.h>
+
 struct workqueue_struct *ka_unbound_queue;
 static struct workqueue_struct *percpu_queue;
 
@@ -135,18 +138,51 @@ void ka_cpus_drain_start(struct ka_heap *heap)
 	start(heap, KA_ALL_CLASSES);
 }
 
-static void spread(struct work_struct *work)
-{
-	struct ka_heap *heap = container_of(work, struct ka_heap, host.spread.work);
+static LLIST_HEAD(heaps_to_start);
 
-	start(heap, take_classes(heap, &heap->host.to_spread));
+static void start_listed(struct work_struct *unused)
+{
+	struct ka_heap *heap, *next;
+
+	llist_for_each_entry_safe(heap, next, llist_del_all(&heaps_to_start), host.start_link)
+		start(heap, take_classes(heap, &heap->host.to_start));
 }
 
-/* A caller that may not wake kswapd may hold a scheduler lock, so a timer does the waking. */
+static DECLARE_WORK(start_work, start_listed);
+
+static void queue_start_work(struct irq_work *unused)
+{
+	queue_work(ka_unbound_queue, &start_work);
+}
+
+static DEFINE_IRQ_WORK(start_irq_work, queue_start_work);
+
+/* A probe may hold a lock of the scheduler, the timers or a workqueue. irq_work takes none. */
+static void start_later(struct ka_heap *heap, u64 classes)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&heap->lock, flags);
+	if (!heap->host.to_start)
+		llist_add(&heap->host.start_link, &heaps_to_start);
+	heap->host.to_start |= classes;
+	spin_unlock_irqrestore(&heap->lock, flags);
+	irq_work_queue(&start_irq_work);
+}
+
+/* A caller that may sleep gives the other CPUs a moment, but does not depend on them. */
 void ka_cpus_drain_soon(struct ka_heap *heap, u64 classes, gfp_t gfp)
 {
-	add_classes(heap, &heap->host.to_spread, classes);
-	queue_delayed_work(ka_unbound_queue, &heap->host.spread, !(gfp & __GFP_KSWAPD_RECLAIM));
+	unsigned int cpu, naps = 10;
+
+	if (!ka_may_wait(gfp)) {
+		start_later(heap, classes);
+		return;
+	}
+	start(heap, classes);
+	for_each_online_cpu(cpu)
+		for (; naps && work_busy(&per_cpu_ptr(heap->host.cpus, cpu)->drain); naps--)
+			usleep_range(100, 200);
 }
 
 void ka_cpus_drain_wait(struct ka_heap *heap)
@@ -163,12 +199,26 @@ void ka_cpus_drain_wait(struct ka_heap *heap)
 		flush_work(&per_cpu_ptr(heap->host.cpus, cpu)->drain);
 }
 
+static bool is_listed(struct ka_heap *heap)
+{
+	bool listed;
+
+	spin_lock_irq(&heap->lock);
+	listed = heap->host.to_start;
+	spin_unlock_irq(&heap->lock);
+	return listed;
+}
+
 /* Isolated CPUs are drained first, so that no later drain has a grace period to wait for. */
 void ka_cpus_settle(struct ka_heap *heap)
 {
 	unsigned int cpu;
 
-	cancel_delayed_work_sync(&heap->host.spread);
+	while (is_listed(heap)) {
+		queue_work(ka_unbound_queue, &start_work);
+		flush_work(&start_work);
+	}
+	flush_work(&start_work);	/* which may have taken the heap off the list just now */
 	for_each_online_cpu(cpu)
 		if (ka_cpu_is_isolated(cpu) &&
 		    holds(per_cpu_ptr(heap->host.cpus, cpu), KA_ALL_CLASSES))
@@ -180,7 +230,6 @@ void ka_drain_init_heap(struct ka_heap *heap)
 {
 	unsigned int cpu;
 
-	INIT_DELAYED_WORK(&heap->host.spread, spread);
 	INIT_WORK(&heap->host.drain_isolated, drain_isolated);
 	for_each_possible_cpu(cpu)
 		INIT_WORK(&per_cpu_ptr(heap->host.cpus, cpu)->drain, drain_own);
@@ -202,6 +251,7 @@ int __init ka_drain_init(void)
 
 void ka_drain_exit(void)
 {
+	irq_work_sync(&start_irq_work);
 	destroy_workqueue(ka_unbound_queue);
 	destroy_workqueue(percpu_queue);
 }

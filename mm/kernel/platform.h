@@ -49,6 +49,7 @@ static __always_inline unsigned long ka_peek(const unsigned long *obj)
 #define KA_MAX_CONTIGUOUS	KMALLOC_MAX_SIZE
 #define KA_MAX_USUAL_ALIGN	KMALLOC_MAX_SIZE
 #define KA_HAS_SHRINKER		true
+#define KA_HAS_COMPOUND		true
 #define KA_POOL_GAP		32
 
 #define ka_is_vmalloc(ptr)	is_vmalloc_addr(ptr)
@@ -113,8 +114,8 @@ struct ka_cpu {
 struct ka_host {
 	struct ka_cpu __percpu *cpus;
 	atomic_long_t nr_undeferred;	/* of all CPUs' @nr_deferred, those that have been freed */
-	u64 to_spread, to_drain_isolated;	/* classes for the two items; under heap->lock */
-	struct delayed_work spread;
+	u64 to_start, to_drain_isolated;	/* classes; under heap->lock */
+	struct llist_node start_link;		/* on a list while @to_start is not 0 */
 	struct work_struct drain_isolated;
 };
 

@@ -5,8 +5,9 @@
  * Each CPU has a list of such objects, of any heap, linked through their
  * rcu_heads. Its work item takes the whole list, waits once, and frees it. The
  * item runs on that CPU at high priority, so a flood is held back for as long as
- * its frees take. An isolated CPU's item runs elsewhere. No RCU callback could
- * outlive a module.
+ * its frees take. An isolated CPU's item runs elsewhere. So does the item of a
+ * second list, for real-time tasks, which would starve the first. No RCU callback
+ * could outlive a module.
  *
  * Readers may read and copy all of a waiting object, so the fact that it waits
  * is kept outside it: in its block's record, or in its pool's.
@@ -28,7 +29,16 @@ struct cpu_list {
 	struct delayed_work work;
 };
 
-static struct cpu_list __percpu *lists;
+struct cpu_lists {
+	struct cpu_list by_realtime[2];
+};
+
+#define for_each_list(list, cpu)						\
+	for_each_possible_cpu(cpu)						\
+		for ((list) = per_cpu_ptr(lists, cpu)->by_realtime;		\
+		     (list) != per_cpu_ptr(lists, cpu)->by_realtime + 2; (list)++)
+
+static struct cpu_lists __percpu *lists;
 static struct workqueue_struct *rcu_queue;
 
 static void tag_pool(const struct ka_pool *pool, unsigned long tag)
@@ -123,15 +133,30 @@ static void free_list(struct work_struct *work)
 	}
 }
 
-/* The caller may hold a scheduler lock, so this wakes nothing: a timer queues the item. */
-static void start_work(void)
+/* Where to set the timer. A worker tends to start on the CPU that wakes it. */
+static unsigned int another_cpu(void)
 {
-	struct delayed_work *work = &this_cpu_ptr(lists)->work;
+	const unsigned int own = smp_processor_id();
+	unsigned int cpu;
 
-	if (ka_cpu_is_isolated(smp_processor_id()))
-		queue_delayed_work(ka_unbound_queue, work, 1);
+	for_each_cpu_wrap(cpu, cpu_online_mask, own)
+		if (cpu != own && !ka_cpu_is_isolated(cpu))
+			return cpu;
+	return own;
+}
+
+/* The caller may hold a scheduler lock, so this wakes nothing: a timer queues the item. */
+static void enqueue(struct waiter *waiter)
+{
+	const bool realtime = current->prio < MAX_RT_PRIO;
+	struct cpu_list *list = &this_cpu_ptr(lists)->by_realtime[realtime];
+
+	if (!llist_add(&waiter->link, &list->waiters))
+		return;
+	if (realtime || ka_cpu_is_isolated(smp_processor_id()))
+		queue_delayed_work_on(another_cpu(), ka_unbound_queue, &list->work, 1);
 	else
-		queue_delayed_work_on(smp_processor_id(), rcu_queue, work, 1);
+		queue_delayed_work_on(smp_processor_id(), rcu_queue, &list->work, 1);
 }
 
 void __ka_free_rcu(struct ka_heap *heap, const void *ptr, size_t offset)
@@ -149,8 +174,7 @@ void __ka_free_rcu(struct ka_heap *heap, const void *ptr, size_t offset)
 	waiter->keyed_heap = (unsigned long)heap ^ (unsigned long)ka_secret[1];
 	preempt_disable();	/* so that the CPU cannot go offline before its timer is set */
 	this_cpu_inc(heap->host.cpus->nr_deferred);
-	if (llist_add(&waiter->link, &this_cpu_ptr(lists)->waiters))
-		start_work();
+	enqueue(waiter);
 	preempt_enable();
 }
 EXPORT_SYMBOL_KARENA(__ka_free_rcu);
@@ -164,27 +188,29 @@ static bool has_freed(const struct ka_heap *heap, unsigned long count)
 void ka_rcu_wait(struct ka_heap *heap)
 {
 	unsigned long deferred = 0;
+	struct cpu_list *list;
 	unsigned int cpu;
 
-	for_each_possible_cpu(cpu) {
-		if (heap)
-			deferred += READ_ONCE(per_cpu_ptr(heap->host.cpus, cpu)->nr_deferred);
-		else
-			flush_delayed_work(&per_cpu_ptr(lists, cpu)->work);
+	if (!heap) {
+		for_each_list(list, cpu)
+			flush_delayed_work(&list->work);
+		return;
 	}
-	if (heap)
-		wait_var_event(&heap->host.nr_undeferred, has_freed(heap, deferred));
+	for_each_possible_cpu(cpu)
+		deferred += READ_ONCE(per_cpu_ptr(heap->host.cpus, cpu)->nr_deferred);
+	wait_var_event(&heap->host.nr_undeferred, has_freed(heap, deferred));
 }
 
 int __init ka_rcu_init(void)
 {
+	struct cpu_list *list;
 	unsigned int cpu;
 
-	lists = alloc_percpu(struct cpu_list);
+	lists = alloc_percpu(struct cpu_lists);
 	if (!lists)
 		return -ENOMEM;
-	for_each_possible_cpu(cpu)
-		INIT_DELAYED_WORK(&per_cpu_ptr(lists, cpu)->work, free_list);
+	for_each_list(list, cpu)
+		INIT_DELAYED_WORK(&list->work, free_list);
 	rcu_queue = alloc_workqueue("karena-rcu",
 				    WQ_PERCPU | WQ_HIGHPRI | WQ_CPU_INTENSIVE | WQ_MEM_RECLAIM, 0);
 	if (!rcu_queue) {
@@ -197,10 +223,11 @@ int __init ka_rcu_init(void)
 /* Every list is empty, but a timer may have been set for one that a running item then took. */
 void ka_rcu_exit(void)
 {
+	struct cpu_list *list;
 	unsigned int cpu;
 
-	for_each_possible_cpu(cpu)
-		cancel_delayed_work_sync(&per_cpu_ptr(lists, cpu)->work);
+	for_each_list(list, cpu)
+		cancel_delayed_work_sync(&list->work);
 	destroy_workqueue(rcu_queue);
 	free_percpu(lists);
 }

@@ -42,8 +42,9 @@ void ka_system_trim(void)
 static size_t pages_size(const struct ka_request *req)
 {
 	const bool red_zone = ka_sanitized() && req->size <= KA_MAX_CONTIGUOUS - KA_GRANULE;
+	const size_t bytes = PAGE_ALIGN(req->size + (red_zone ? KA_GRANULE : 0));
 
-	return PAGE_ALIGN(req->size + (red_zone ? KA_GRANULE : 0));
+	return req->compound && bytes <= KA_MAX_CONTIGUOUS ? roundup_pow_of_two(bytes) : bytes;
 }
 
 /* The pages of the smallest order that fits, less those that are not needed. */
@@ -57,7 +58,9 @@ static void *from_pages(struct system_block *sys, const struct ka_request *req)
 	start = ka_pages_get(get_order(span), 0, bytes, true, req->node, req->gfp);
 	if (!start)
 		return NULL;
-	if (!(req->gfp & KA_GFP_PASS_ON) && !page_is_pfmemalloc(virt_to_page(start)))
+	/* A spare whose size is a power of two is taken to be compound. */
+	if (!(req->gfp & KA_GFP_PASS_ON) && !page_is_pfmemalloc(virt_to_page(start)) &&
+	    span == bytes)
 		sys->block.node = page_to_nid(virt_to_page(start));
 	if (ka_sanitized())
 		__ka_expose(start, req->size, bytes);

@@ -21,8 +21,9 @@ static long allowance_for(size_t len)
 static void *set_memory(struct ka_memory *memory, void *start, size_t len)
 {
 	atomic_long_add(allowance_for(len) - allowance_for(memory->len), &ka_runs_allowance);
-	*memory = (struct ka_memory){ start, len };
-	if (len >= KA_HUGE_MIN)
+	memory->base = start;
+	memory->len = len;
+	if (memory->huge && len >= KA_HUGE_MIN)
 		ka_vm_advise_huge(start, len);
 	return start;
 }
@@ -60,7 +61,7 @@ void *ka_large_alloc(struct ka_memory *memory, const struct ka_request *req)
 	const size_t page = ka_vm_page(), len = ALIGN(req->size, page);
 	void *start = get_pages(len, max(req->align, page), req->gfp);
 
-	*memory = (struct ka_memory){};
+	*memory = (struct ka_memory){ .huge = req->may_vmalloc };
 	return start ? set_memory(memory, start, len) : NULL;
 }
 
@@ -73,15 +74,25 @@ static void *remap(const struct ka_memory *memory, size_t len)
 	return start;
 }
 
+static void give_back(void *start, size_t len)
+{
+	if (len <= KA_RUN_MAX)
+		ka_run_free(start, len);
+	else
+		ka_vm_release(start, len);
+}
+
 /* Moving a block leaves a hole, so a small one is left for the caller to copy. */
-void *ka_large_grow(struct ka_memory *memory, size_t size)
+void *ka_large_resize(struct ka_memory *memory, size_t size)
 {
 	const size_t len = ALIGN(size, ka_vm_page());
 	void *start = memory->base;
 
 	if (len == memory->len)
 		return start;
-	if (len >= KA_HUGE_MIN || !ka_run_extend(start + memory->len, len - memory->len))
+	if (len < memory->len)
+		give_back(start + len, memory->len - len);
+	else if (len >= KA_HUGE_MIN || !ka_run_extend(start + memory->len, len - memory->len))
 		start = memory->len >= KA_HOLE_MIN ? remap(memory, len) : NULL;
 	return start ? set_memory(memory, start, len) : NULL;
 }
@@ -89,8 +100,5 @@ void *ka_large_grow(struct ka_memory *memory, size_t size)
 void ka_large_free(const struct ka_memory *memory)
 {
 	atomic_long_sub(allowance_for(memory->len), &ka_runs_allowance);
-	if (memory->len <= KA_RUN_MAX)
-		ka_run_free(memory->base, memory->len);
-	else
-		ka_vm_release(memory->base, memory->len);
+	give_back(memory->base, memory->len);
 }

@@ -28,9 +28,10 @@ void ka_malloc_record_free(void *record)
 /* The advice covers all of malloc's mapping, which must stay in one piece to be moved. */
 static void *set_padded(struct ka_memory *memory, void *base, size_t size)
 {
-	if (size >= KA_HUGE_MIN)
+	if (memory->huge && size >= KA_HUGE_MIN)
 		ka_vm_advise_huge(base, malloc_usable_size(base));
-	*memory = (struct ka_memory){ base, size + PAGE_SIZE };
+	memory->base = base;
+	memory->len = size + PAGE_SIZE;
 	return (void *)ALIGN((unsigned long)base, PAGE_SIZE);
 }
 
@@ -40,6 +41,7 @@ static void *padded_alloc(struct ka_memory *memory, const struct ka_request *req
 	const size_t len = req->size + PAGE_SIZE;
 	void *base = req->gfp & __GFP_ZERO ? calloc(1, len) : malloc(len);
 
+	memory->huge = req->may_vmalloc;
 	return base ? set_padded(memory, base, req->size) : NULL;
 }
 
@@ -60,13 +62,13 @@ void *ka_malloc_alloc(struct ka_memory *memory, const struct ka_request *req)
 {
 	if (is_padded(req))
 		return padded_alloc(memory, req);
-	*memory = (struct ka_memory){ aligned_malloc(req->size, req->align), req->size };
+	*memory = (struct ka_memory){ aligned_malloc(req->size, req->align), req->size, false };
 	if (!memory->base)
 		return NULL;
 	return req->gfp & __GFP_ZERO ? memset(memory->base, 0, req->size) : memory->base;
 }
 
-void *ka_malloc_grow(struct ka_memory *memory, const struct ka_extent *block, size_t size)
+void *ka_malloc_resize(struct ka_memory *memory, const struct ka_extent *block, size_t size)
 {
 	const size_t offset = block->start - memory->base;
 	void *base = realloc(memory->base, size + PAGE_SIZE), *start;
@@ -75,7 +77,7 @@ void *ka_malloc_grow(struct ka_memory *memory, const struct ka_extent *block, si
 		return NULL;
 	start = set_padded(memory, base, size);
 	if (start != base + offset)
-		memmove(start, base + offset, block->size);
+		memmove(start, base + offset, min(block->size, size));
 	return start;
 }
 

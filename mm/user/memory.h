@@ -18,7 +18,7 @@
 
 #pragma GCC visibility push(hidden)
 
-/* A block of this size gets huge pages, as it would in the kernel's direct map. */
+/* From this size on, a block from the ka_kv calls gets huge pages, as from kvmalloc(). */
 #define KA_HUGE_MIN		(4UL << 20)
 /* Each hole costs the process a mapping, so smaller ones are made only when space has run out. */
 #define KA_HOLE_MIN		(1UL << 20)
@@ -63,16 +63,17 @@ void ka_records_unlock_all(void);
 struct ka_memory {
 	void *base;
 	size_t len;
+	bool huge;	/* it is a container's or the like, so all of it is likely to be touched */
 };
 
-/* large.c and malloc.c. Each alloc and grow returns the block's start, or NULL for no change. */
+/* large.c and malloc.c. Each alloc and resize returns the block's start, or NULL for no change. */
 void *ka_large_alloc(struct ka_memory *memory, const struct ka_request *req);
-void *ka_large_grow(struct ka_memory *memory, size_t size);
+void *ka_large_resize(struct ka_memory *memory, size_t size);
 void ka_large_free(const struct ka_memory *memory);
 
 size_t ka_malloc_cost(const struct ka_request *req);
 void *ka_malloc_alloc(struct ka_memory *memory, const struct ka_request *req);
-void *ka_malloc_grow(struct ka_memory *memory, const struct ka_extent *block, size_t size);
+void *ka_malloc_resize(struct ka_memory *memory, const struct ka_extent *block, size_t size);
 void ka_malloc_free(const struct ka_memory *memory);
 void *ka_malloc_record(size_t size);
 void ka_malloc_record_free(void *record);

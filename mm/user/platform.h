@@ -61,6 +61,8 @@ static inline __no_sanitize_address unsigned long ka_peek(const void *obj)
 #define KA_MAX_CONTIGUOUS	KA_MAX_SIZE
 #define KA_MAX_USUAL_ALIGN	PAGE_SIZE
 #define KA_HAS_SHRINKER		false
+#define KA_HAS_COMPOUND		false
+#define KA_GUARDS_FIRST_BYTE	false
 #define KA_POOL_GAP		0
 
 #define ka_may_spin_lock()		true

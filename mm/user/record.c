@@ -121,7 +121,7 @@ static void large_free(void *record)
 	const size_t len = READ_ONCE(ka_region_of(record)->tags[ka_page_in_region(record)]);
 
 	ka_pages_tag(record, PAGE_SIZE, 0);
-	ka_large_free(&(struct ka_memory){ record, len });
+	ka_large_free(&(struct ka_memory){ record, len, false });
 }
 
 void *ka_record_alloc(size_t size)

@@ -99,11 +99,11 @@ struct ka_block *ka_system_alloc(const struct ka_request *req, enum ka_source so
 	return &sys->block;
 }
 
-bool ka_system_grow(struct ka_block *block, size_t size)
+bool ka_system_resize(struct ka_block *block, size_t size)
 {
 	struct system_block *sys = system_block_of(block);
-	void *start = sys->from_malloc ? ka_malloc_grow(&sys->memory, &block->extent, size) :
-					 ka_large_grow(&sys->memory, size);
+	void *start = sys->from_malloc ? ka_malloc_resize(&sys->memory, &block->extent, size) :
+					 ka_large_resize(&sys->memory, size);
 
 	if (!start)
 		return false;

@@ -141,6 +141,43 @@ static void a_probe_at_an_interrupts_exit_gets_another_cache(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, usable && probe != interrupted);
 }
 
+struct timer_probe {
+	struct timer_list timer;
+	struct ka_heap *heap;
+	unsigned int refusals;
+};
+
+static void never_fires(struct timer_list *timer)
+{
+}
+
+static void allocate_in_probe(void *arg, struct timer_list *timer)
+{
+	struct timer_probe *probe = arg;
+
+	if (timer == &probe->timer)
+		probe->refusals += !ka_alloc(probe->heap, 2000, __GFP_HIGH | __GFP_NOWARN);
+}
+
+/* The probe holds the lock of this CPU's timers, and a heap that fills up starts a drain. */
+static void a_probe_may_allocate_under_the_timers_lock(struct kunit *test)
+{
+	struct timer_probe *probe = aligned_scrap(test, sizeof(*probe));
+
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) || IS_ENABLED(CONFIG_PROVE_RAW_LOCK_NESTING))
+		kunit_skip(test, "kmalloc() is not allowed under a raw lock");
+	probe->heap = remake_heap(test, 256 * KIB);
+	timer_setup(&probe->timer, never_fires, TIMER_PINNED);
+	probe_start(test, "timer_start", allocate_in_probe, probe);
+	for (int i = 0; i < 200; i++) {
+		mod_timer(&probe->timer, jiffies + 100 * HZ);
+		timer_delete_sync(&probe->timer);
+	}
+	probe_stop();
+	KUNIT_EXPECT_GT(test, probe->refusals, 0);
+	ka_free_all(probe->heap);
+}
+
 static void trim_heap(struct work_struct *work);
 
 static struct trim_job {
@@ -248,6 +285,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(vmalloc_and_page_addresses_are_foreign),
 	KUNIT_CASE(a_device_takes_its_heap_with_it),
 	KUNIT_CASE(a_probe_at_an_interrupts_exit_gets_another_cache),
+	KUNIT_CASE(a_probe_may_allocate_under_the_timers_lock),
 	KUNIT_CASE(a_reclaim_worker_may_trim),
 	KUNIT_CASE(three_contexts_share_a_cpu),
 	{}

@@ -2,6 +2,7 @@
 #include "../support.h"
 
 #include <linux/kasan.h>
+#include <linux/tracepoint.h>
 #include <linux/umh.h>
 #include <linux/workqueue.h>
 
@@ -56,6 +57,36 @@ void shell(struct kunit *test, const char *command)
 
 	KUNIT_ASSERT_EQ_MSG(test, call_usermodehelper(argv[0], argv, env, UMH_WAIT_PROC), 0,
 			    "%s", command);
+}
+
+static struct {
+	struct tracepoint *tracepoint;
+	void *fn, *arg;
+} probe;
+
+static void match_tracepoint(struct tracepoint *tracepoint, void *name)
+{
+	if (!strcmp(tracepoint->name, name))
+		probe.tracepoint = tracepoint;
+}
+
+void probe_start(struct kunit *test, const char *tracepoint, void *fn, void *arg)
+{
+	probe = (typeof(probe)){ NULL, fn, arg };
+	if (IS_ENABLED(CONFIG_TRACEPOINTS)) {
+		for_each_kernel_tracepoint(match_tracepoint, (void *)tracepoint);
+		KUNIT_ASSERT_NOT_NULL(test, probe.tracepoint);
+		KUNIT_ASSERT_EQ(test, tracepoint_probe_register(probe.tracepoint, fn, arg), 0);
+	} else {
+		kunit_skip(test, "needs tracepoints");
+	}
+}
+
+void probe_stop(void)
+{
+	if (IS_ENABLED(CONFIG_TRACEPOINTS))
+		tracepoint_probe_unregister(probe.tracepoint, probe.fn, probe.arg);
+	tracepoint_synchronize_unregister();
 }
 
 MODULE_DESCRIPTION("karena's KUnit suites");

@@ -23,15 +23,40 @@ static bool may_be_sent_in_place(const char *obj, size_t size)
 	return sendpage_ok(virt_to_page(obj + size - 1));
 }
 
-/* With a limit, pools are cut to size, and each of their pages has its own count. */
+/* Near a limit, pages are cut to size, and each has its own count. */
+static void start_cutting(struct kunit *test)
+{
+	remake_heap(test, 48 * MIB);
+	must_kvalloc(test, 7 * MIB);
+}
+
+/* As copy_page_to_iter(), hardened usercopy and a holder of one reference all expect. */
+static void an_object_is_within_one_compound_page(struct kunit *test)
+{
+	for (size_t limit = 0; limit <= 512 * MIB; limit += 512 * MIB) {
+		remake_heap(test, limit);
+		for (size_t size = 3000; size < MIB; size += size / 5) {
+			ka_free(test->priv, must_kvalloc(test, size));
+			for (int i = 0; i < 5; i++) {
+				char *obj = must_alloc(test, size);
+
+				KUNIT_EXPECT_PTR_EQ(test, virt_to_head_page(obj),
+						    virt_to_head_page(obj + size - 1));
+			}
+			ka_free_all(test->priv);
+		}
+	}
+}
+
 static void only_pages_of_one_object_pass_sendpage_ok(struct kunit *test)
 {
 	void *control = kunit_kmalloc(test, 256, GFP_KERNEL);
 
 	need_pools(test);
 	KUNIT_EXPECT_FALSE(test, may_be_sent_in_place(control, 256));
-	for (size_t limit = 0; limit <= 64 * MIB; limit += 64 * MIB) {
-		remake_heap(test, limit);
+	for (int cut = 0; cut < 2; cut++) {
+		if (cut)
+			start_cutting(test);
 		for (size_t i = 0; i < 8 * ARRAY_SIZE(sizes); i++) {
 			const size_t size = sizes[i / 8];
 			const void *obj = must_alloc(test, size);
@@ -66,11 +91,13 @@ static void pages_that_are_held_keep_their_contents(struct kunit *test)
 {
 	need_pools(test);
 	stay_on_this_cpu();
-	for (size_t limit = 0; limit <= 64 * MIB; limit += 64 * MIB) {
-		remake_heap(test, limit);
+	for (int cut = 0; cut < 2; cut++) {
+		if (cut)
+			start_cutting(test);
 		for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
 			if (is_large(sizes[i]))
 				expect_kept_while_held(test, sizes[i], i % 2 ? sizes[i] - 1 : 0);
+		ka_free_all(test->priv);
 	}
 }
 
@@ -178,6 +205,7 @@ static void no_tag_can_be_a_slabs_counters(struct kunit *test)
 }
 
 static struct kunit_case cases[] = {
+	KUNIT_CASE(an_object_is_within_one_compound_page),
 	KUNIT_CASE(only_pages_of_one_object_pass_sendpage_ok),
 	KUNIT_CASE(pages_that_are_held_keep_their_contents),
 	KUNIT_CASE(what_kmalloc_refuses_is_refused),

@@ -81,7 +81,7 @@ static void pinned_pools_are_not_called_reclaimable(struct kunit *test)
 	for (size_t i = 0; i < 4096; i++)
 		if ((unsigned long)objs[i] % 4096)
 			ka_free(test->priv, ka_keep(objs[i]));
-	ka_free(test->priv, must_alloc(test, 512 * KIB));
+	ka_free(test->priv, must_kvalloc(test, 512 * KIB));
 	KUNIT_EXPECT_GE(test, reclaimable_bytes(test), 512 * KIB);
 	KUNIT_EXPECT_LT(test, reclaimable_bytes(test), MIB);
 	ka_free_bulk(test->priv, 4096, objs);

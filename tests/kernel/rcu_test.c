@@ -52,8 +52,10 @@ static void a_waiting_object_may_be_read_but_not_freed(struct kunit *test)
 	for (size_t i = 0; i < 2 * ARRAY_SIZE(sizes); i++) {
 		struct node *node, *other, *moved = NULL;
 
-		if (i == ARRAY_SIZE(sizes))
-			heap = remake_heap(test, 64 * MIB);	/* which cuts pools to size */
+		if (i == ARRAY_SIZE(sizes)) {
+			heap = remake_heap(test, 48 * MIB);
+			must_kvalloc(test, 7 * MIB);	/* so that pages are cut to size */
+		}
 		node = must_alloc(test, sizes[i % ARRAY_SIZE(sizes)]);
 		other = must_alloc(test, sizes[i % ARRAY_SIZE(sizes)]);
 		node->stamp = 5;
@@ -69,8 +71,9 @@ static void a_waiting_object_may_be_read_but_not_freed(struct kunit *test)
 		KUNIT_EXPECT_TRUE(test, !moved && node->stamp == 5 && ka_usable_size(heap, node));
 		rcu_read_unlock();
 		ka_heap_trim(heap);
-		KUNIT_EXPECT_EQ(test, stats_of(heap).live_objects, 0);
+		KUNIT_EXPECT_EQ(test, stats_of(heap).live_objects, i / ARRAY_SIZE(sizes));
 	}
+	ka_free_all(heap);
 }
 
 /* Sooner or later a copy lands where the original was, with all that its rcu_head held. */

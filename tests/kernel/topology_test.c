@@ -4,7 +4,6 @@
 
 #include <linux/cpu.h>
 #include <linux/sched/isolation.h>
-#include <linux/tracepoint.h>
 
 #define N	300
 
@@ -59,16 +58,9 @@ static void a_cpu_that_comes_and_goes_strands_nothing(struct kunit *test)
 }
 
 struct work_count {
-	struct tracepoint *tracepoint;
-	unsigned int isolated_cpu;
+	unsigned int cpu;
 	atomic_t there, elsewhere;
 };
-
-static void find_tracepoint(struct tracepoint *tracepoint, void *arg)
-{
-	if (!strcmp(tracepoint->name, "workqueue_execute_start"))
-		((struct work_count *)arg)->tracepoint = tracepoint;
-}
 
 static void count_work(void *arg, struct work_struct *work)
 {
@@ -77,8 +69,7 @@ static void count_work(void *arg, struct work_struct *work)
 
 	snprintf(name, sizeof(name), "%ps", work->func);
 	if (strstr(name, "[karena]"))
-		atomic_inc(smp_processor_id() == count->isolated_cpu ? &count->there :
-								       &count->elsewhere);
+		atomic_inc(smp_processor_id() == count->cpu ? &count->there : &count->elsewhere);
 }
 
 /* Leave something for each kind of background work. */
@@ -95,23 +86,42 @@ static long use_heap(void *heap)
 
 static void an_isolated_cpu_is_drained_from_elsewhere(struct kunit *test)
 {
-	struct work_count count = { .isolated_cpu = cpumask_last(cpu_online_mask) };
+	struct work_count count = { .cpu = cpumask_last(cpu_online_mask) };
 
 	need_pools(test);
-	if (!IS_ENABLED(CONFIG_TRACEPOINTS) ||
-	    housekeeping_cpu(count.isolated_cpu, HK_TYPE_DOMAIN)) {
-		kunit_skip(test, "needs tracepoints, and isolcpus= for the last CPU");
-		return;
-	}
-	for_each_kernel_tracepoint(find_tracepoint, &count);
-	KUNIT_ASSERT_EQ(test, tracepoint_probe_register(count.tracepoint, count_work, &count), 0);
-	work_on_cpu(count.isolated_cpu, use_heap, test->priv);
+	if (housekeeping_cpu(count.cpu, HK_TYPE_DOMAIN))
+		kunit_skip(test, "needs isolcpus= for the last CPU");
+	probe_start(test, "workqueue_execute_start", count_work, &count);
+	work_on_cpu(count.cpu, use_heap, test->priv);
 	ka_heap_trim(test->priv);
-	tracepoint_probe_unregister(count.tracepoint, count_work, &count);
-	tracepoint_synchronize_unregister();
+	probe_stop();
 	KUNIT_EXPECT_EQ(test, stats_of(test->priv).footprint_bytes, 0);
 	KUNIT_EXPECT_EQ(test, atomic_read(&count.there), 0);
 	KUNIT_EXPECT_GT(test, atomic_read(&count.elsewhere), 0);
+}
+
+/* The task does not sleep until the work has begun, so its own CPU must not be given that. */
+static void a_realtime_task_does_not_starve_its_rcu_frees(struct kunit *test)
+{
+	struct work_count count = { .cpu = cpumask_last(cpu_online_mask) };
+	const unsigned long end = jiffies + 10 * HZ;
+	struct { struct rcu_head rcu; } *obj;
+
+	if (!count.cpu || IS_ENABLED(CONFIG_PREEMPT_RT))
+		kunit_skip(test, "needs two CPUs, and RCU that needs no thread on each");
+	probe_start(test, "workqueue_execute_start", count_work, &count);
+	obj = must_alloc(test, sizeof(*obj));
+	set_cpus_allowed_ptr(current, cpumask_of(count.cpu));
+	sched_set_fifo(current);
+	ka_free_rcu(test->priv, obj, rcu);
+	while (!atomic_read(&count.there) && !atomic_read(&count.elsewhere) &&
+	       time_before(jiffies, end))
+		cond_resched();
+	sched_set_normal(current, 0);
+	probe_stop();
+	KUNIT_EXPECT_EQ(test, atomic_read(&count.there), 0);
+	KUNIT_EXPECT_GT(test, atomic_read(&count.elsewhere), 0);
+	ka_heap_trim(test->priv);
 }
 
 static void expect_on(struct kunit *test, const void *obj, int node)
@@ -159,6 +169,7 @@ static void a_chosen_node_is_used_if_it_has_memory(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(a_cpu_that_comes_and_goes_strands_nothing),
 	KUNIT_CASE(an_isolated_cpu_is_drained_from_elsewhere),
+	KUNIT_CASE(a_realtime_task_does_not_starve_its_rcu_frees),
 	KUNIT_CASE(objects_are_local_and_go_home),
 	KUNIT_CASE(a_chosen_node_is_used_if_it_has_memory),
 	{}

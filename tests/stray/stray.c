@@ -182,7 +182,7 @@ static int __init stray_init(void)
 {
 	static const size_t sizes[] = { 64, 1024, 4096, 12288, 16384, 65536, 100000 };
 	static const struct ka_heap_opts opts[] = {
-		{}, { .limit = SZ_64M }, { .track = true }, { .backend = KA_BACKEND_SYSTEM },
+		{}, { .limit = SZ_2M }, { .track = true }, { .backend = KA_BACKEND_SYSTEM },
 		{ .backend = KA_BACKEND_SYSTEM, .track = true },
 	};
 	static struct trial trial;
@@ -196,6 +196,7 @@ static int __init stray_init(void)
 				run(&trial);
 		}
 		trial = (struct trial){ opts[i], SZ_8M, KVFREE };
+		trial.opts.limit = 0;
 		run(&trial);
 	}
 	if (!KA_SANITIZED)

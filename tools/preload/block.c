@@ -29,16 +29,16 @@ void *ka_malloc_alloc(struct ka_memory *memory, const struct ka_request *req)
 
 	if (len > KA_RECORD_SMALL)
 		return ka_large_alloc(memory, req);
-	*memory = (struct ka_memory){ ka_record_alloc(len), len };
+	*memory = (struct ka_memory){ ka_record_alloc(len), len, false };
 	if (!memory->base)
 		return NULL;
 	return req->gfp & __GFP_ZERO ? memset(memory->base, 0, len) : memory->base;
 }
 
-/* Only a large block is asked to grow. */
-void *ka_malloc_grow(struct ka_memory *memory, const struct ka_extent *block, size_t size)
+/* Only a large block is resized. */
+void *ka_malloc_resize(struct ka_memory *memory, const struct ka_extent *block, size_t size)
 {
-	return ka_large_grow(memory, size);
+	return ka_large_resize(memory, size);
 }
 
 void ka_malloc_free(const struct ka_memory *memory)
