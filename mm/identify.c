@@ -20,22 +20,29 @@ static bool is_owner(struct ka_heap *heap, void *arg)
 	return true;
 }
 
-/* Report that @call cannot take @ptr, and name the heap that could. */
-noinline void ka_refuse(struct ka_heap *heap, const void *ptr, const char *call,
-			enum ka_misuse kind)
+/* Report that @call cannot take @ptr. */
+void ka_refuse(const struct ka_heap *heap, const void *ptr, const char *call, enum ka_misuse kind)
 {
 	static const char *const what[] = {
 		[KA_MISUSE_DOUBLE_FREE] = "double free or use after free of",
 		[KA_MISUSE_INTERIOR] = "interior pointer",
 		[KA_MISUSE_FOREIGN] = "foreign (or long freed) pointer",
 	};
+
+	__ka_report(kind, "%s: heap \"%s\": %s %p", call, heap->name, what[kind], ptr);
+}
+
+/* The same for a pointer that may be another heap's object, which is then named. */
+static noinline void refuse_unknown(struct ka_heap *heap, const void *ptr, const char *call,
+				    enum ka_misuse kind)
+{
 	struct owner_search search = { .not = heap, .ptr = (void *)ptr };
 
 	if (ka_may_spin_lock() && ka_registry_visit(is_owner, &search))
 		__ka_report(KA_MISUSE_WRONG_HEAP, "%s: heap \"%s\": wrong heap for %p, of \"%s\"",
 			    call, heap->name, ptr, search.name);
 	else
-		__ka_report(kind, "%s: heap \"%s\": %s %p", call, heap->name, what[kind], ptr);
+		ka_refuse(heap, ptr, call, kind);
 }
 
 /* Fill in the bin and the size of a live object in a pool, given its @ptr and @tag. */
@@ -74,7 +81,7 @@ bool ka_identify(struct ka_heap *heap, const void *ptr, const char *call, struct
 	else
 		kind = ka_blocks_identify(&heap->blocks, obj);
 	if (unlikely(kind))
-		ka_refuse(heap, ptr, call, kind);
+		refuse_unknown(heap, ptr, call, kind);
 	return !kind;
 }
 

@@ -418,7 +418,7 @@ bool __must_check ka_identify(struct ka_heap *heap, const void *ptr, const char 
 bool __must_check ka_identify_to_free(struct ka_heap *heap, const void *ptr, const char *call,
 				      struct ka_object *obj);
 void ka_identify_pooled(const struct ka_heap *heap, struct ka_object *obj);
-void ka_refuse(struct ka_heap *heap, const void *ptr, const char *call, enum ka_misuse kind);
+void ka_refuse(const struct ka_heap *heap, const void *ptr, const char *call, enum ka_misuse kind);
 
 /* heap.c */
 extern bool ka_force_system, ka_track_all;

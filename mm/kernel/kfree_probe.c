@@ -2,7 +2,7 @@
 /*
  * Catching a kfree() of a tracked object in the act, so that the report can name
  * the caller. While any heap is tracked, a probe on the kernel's kfree tracepoint
- * looks each pointer up in a table of all tracked objects. The probe runs with
+ * looks each pointer up in a table of all tracked objects. The probe may run with
  * preemption off and under any lock, so the table's locks are raw.
  */
 #include "../internal.h"

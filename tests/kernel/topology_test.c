@@ -69,7 +69,7 @@ static void count_work(void *arg, struct work_struct *work)
 
 	snprintf(name, sizeof(name), "%ps", work->func);
 	if (strstr(name, "[karena]"))
-		atomic_inc(smp_processor_id() == count->cpu ? &count->there : &count->elsewhere);
+		atomic_inc(task_cpu(current) == count->cpu ? &count->there : &count->elsewhere);
 }
 
 /* Leave something for each kind of background work. */
