@@ -212,10 +212,11 @@ static void trimming_all_heaps_holds_no_lock_through_a_grace_period(struct kunit
 {
 	static DECLARE_WORK(work, trim_all);
 	struct reader reader = {};
-	struct node *node = must_alloc(test, sizeof(*node));
+	struct node *node;
 
 	if (num_online_cpus() < 2)
 		kunit_skip(test, "needs two CPUs");
+	node = must_alloc(test, sizeof(*node));
 	set_cpus_allowed_ptr(current, cpumask_of(0));
 	init_completion(&trim_began);
 	INIT_WORK_ONSTACK(&reader.work, read_until_told);
