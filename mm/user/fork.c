@@ -26,11 +26,11 @@ static void unlock_bin(struct ka_bin *bin, void *unused)
 	spin_unlock(&bin->lock);
 }
 
-/* With ka_heaps_mutex held already. */
 static void lock_all(void)
 {
 	struct ka_heap *heap;
 
+	mutex_lock(&ka_heaps_mutex);
 	mutex_lock(&ka_threads_lock);
 	spin_lock(&ka_heaps_lock);
 	list_for_each_entry(heap, &ka_heaps, link) {
@@ -60,30 +60,11 @@ static void unlock_all(void)
 	mutex_unlock(&ka_heaps_mutex);
 }
 
-/*
- * fork() takes the list of streams after the handlers. Its holder may be waiting for a
- * stream whose holder is allocating, so take it first, as glibc does for its own malloc.
- * But a report's callback may use stdio under ka_heaps_mutex, so never wait for one of
- * the two while holding the other.
- */
-static void lock_stdio_and_heaps(void)
-{
-	for (;;) {
-		stdio_list_lock();
-		if (mutex_trylock(&ka_heaps_mutex))
-			return;
-		stdio_list_unlock();
-		mutex_lock(&ka_heaps_mutex);
-		mutex_unlock(&ka_heaps_mutex);
-	}
-}
-
 /* A lone thread needs no locks, and may be forking in a signal handler with one of them held. */
 static void prepare(void)
 {
 	if (__libc_single_threaded)
 		return;
-	lock_stdio_and_heaps();
 	lock_all();
 	ka_forking = true;
 }
@@ -94,7 +75,6 @@ static void resume_parent(void)
 		return;
 	ka_forking = false;
 	unlock_all();
-	stdio_list_unlock();
 }
 
 static void start_child(void)
@@ -105,7 +85,6 @@ static void start_child(void)
 	ka_threads_forget_others();
 	ka_forking = false;
 	unlock_all();
-	stdio_list_reset();
 }
 
 /* This may allocate, so it must not be called from malloc(). */

@@ -75,22 +75,39 @@ static void unlock_library(void)
 	mutex_unlock(&library_lock);
 }
 
+static void (*in_library)(void);
+
 static void use_library(void)
 {
 	lock_library();
 	sched_yield();
-	use_briefly();
-	fclose(fopen("/dev/null", "r"));
+	in_library();
 	unlock_library();
 	usleep(100);	/* or the handler might never get the lock */
 }
 
-CASE(a_fork_handler_can_wait_for_an_allocation)
+static void fork_beside_library(void (*work)(void))
 {
+	in_library = work;
 	early_prepare = lock_library;
 	early_resume = unlock_library;
 	start_thread(repeat, use_library);
 	fork_often();
+}
+
+static void open_and_close(void)
+{
+	fclose(fopen("/dev/null", "r"));
+}
+
+CASE(a_fork_handler_can_wait_for_an_allocation)
+{
+	fork_beside_library(use_briefly);
+}
+
+CASE(a_fork_handler_can_wait_for_stdio)
+{
+	fork_beside_library(open_and_close);
 }
 
 static FILE *stream;
