@@ -34,14 +34,16 @@ void *ka_try_alloc(struct ka_heap *heap, const struct ka_request *req)
 	const bool limited = READ_ONCE(heap->limit);
 	void *obj = NULL;
 
+	ka_rcu_help();
 	if (heap->backend == KA_BACKEND_BINNED && ka_may_be_cached(room, req->gfp) &&
 	    !(limited && ka_limit_is_overdrawn(heap))) {
 		ka_drain_stale(heap, 0, req->gfp);
 		obj = from_pool(heap, ka_class_of(room), req);
 	}
 	obj = obj ?: from_block(heap, req);
+	/* This request has its object, so it does not wait for the drain. */
 	if (limited && obj && ka_limit_needs_drain(heap))
-		ka_drain_now(heap, req->gfp);
+		ka_drain_now(heap, req->gfp & ~__GFP_DIRECT_RECLAIM);
 	if (unlikely(READ_ONCE(heap->watchers)) && obj)
 		ka_watch_alloc(heap, obj, req);
 	return obj;

@@ -16,6 +16,7 @@
 struct ka_chunk {
 	struct ka_chunk *next;	/* below on the stack; the next spare or side */
 	size_t size;		/* with this header */
+	bool forbade_sends;
 	union {
 		size_t base;	/* on the stack: the position of its first byte */
 		u64 born;	/* a side: its tenant's age */
@@ -85,6 +86,8 @@ static void chunk_free(struct ka_arena *arena, struct ka_chunk *chunk)
 	arena->held -= chunk->size;
 	if (ka_sanitized())
 		__ka_expose(chunk, chunk->size, chunk->size);
+	if (chunk->forbade_sends)
+		ka_pages_allow_sends(chunk, chunk->size);
 	ka_free(heap_of(arena), chunk);
 }
 
@@ -121,6 +124,8 @@ static struct ka_chunk *chunk_create(struct ka_arena *arena, size_t need, size_t
 	if (!chunk)
 		return NULL;
 	chunk->size = size;
+	/* A rewind reuses a block at once, whoever holds its page. */
+	chunk->forbade_sends = ka_pages_forbid_sends(chunk, size);
 	arena->held += size;
 	if (ka_sanitized())
 		ka_poison(chunk + 1, size - sizeof(*chunk));

@@ -38,7 +38,7 @@ static noinline void refuse_unknown(struct ka_heap *heap, const void *ptr, const
 {
 	struct owner_search search = { .not = heap, .ptr = (void *)ptr };
 
-	if (ka_may_spin_lock() && ka_registry_visit(is_owner, &search))
+	if (ka_registry_visit(is_owner, &search))
 		__ka_report(KA_MISUSE_WRONG_HEAP, "%s: heap \"%s\": wrong heap for %p, of \"%s\"",
 			    call, heap->name, ptr, search.name);
 	else
@@ -68,6 +68,15 @@ static enum ka_misuse check_pooled(struct ka_heap *heap, struct ka_object *obj)
 	return KA_MISUSE_NONE;
 }
 
+/* Fill in @obj, or say what is wrong with @ptr. This reports nothing. */
+enum ka_misuse ka_examine(struct ka_heap *heap, const void *ptr, struct ka_object *obj)
+{
+	obj->ptr = (void *)ptr;
+	if (ka_in_pool(heap, ptr, &obj->tag))
+		return check_pooled(heap, obj);
+	return ka_blocks_identify(&heap->blocks, obj);
+}
+
 /* NULL and ZERO_SIZE_PTR are no objects, and no misuse either. */
 bool ka_identify(struct ka_heap *heap, const void *ptr, const char *call, struct ka_object *obj)
 {
@@ -75,11 +84,7 @@ bool ka_identify(struct ka_heap *heap, const void *ptr, const char *call, struct
 
 	if (ZERO_OR_NULL_PTR(ptr))
 		return false;
-	obj->ptr = (void *)ptr;
-	if (ka_in_pool(heap, ptr, &obj->tag))
-		kind = check_pooled(heap, obj);
-	else
-		kind = ka_blocks_identify(&heap->blocks, obj);
+	kind = ka_examine(heap, ptr, obj);
 	if (unlikely(kind))
 		refuse_unknown(heap, ptr, call, kind);
 	return !kind;

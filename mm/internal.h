@@ -413,6 +413,7 @@ static inline bool ka_is_injecting(const struct ka_heap *heap)
 bool ka_should_fail(struct ka_heap *heap, gfp_t gfp);
 
 /* identify.c */
+enum ka_misuse ka_examine(struct ka_heap *heap, const void *ptr, struct ka_object *obj);
 bool __must_check ka_identify(struct ka_heap *heap, const void *ptr, const char *call,
 			      struct ka_object *obj);
 bool __must_check ka_identify_to_free(struct ka_heap *heap, const void *ptr, const char *call,

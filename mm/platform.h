@@ -11,7 +11,7 @@
  * ka_local_node()
  * ka_nodes()			one more than the highest node
  * ka_may_wait(gfp)		may this caller wait for other CPUs?
- * ka_may_spin_lock()		may it take a spinlock_t? Only ka_free_rcu()'s caller may not
+ * ka_rcu_help()		free some objects for a worker that frees after a grace period
  * ka_may_vmalloc(size, gfp)	could vmalloc serve this, where pages or kmalloc could not?
  * ka_is_vmalloc(ptr)
  * ka_dma_align(size)		how much of KA_DMA_ALIGN kmalloc gives an object of this size
@@ -74,6 +74,12 @@ void ka_pages_tag(void *pages, size_t bytes, unsigned long tag);
 void ka_pages_free(void *pages, size_t bytes);
 /* Does anybody else hold a reference to these pages of a pool or a block? */
 bool ka_pages_are_shared(const void *pages, size_t bytes);
+/*
+ * Keep an object of any size out of zero-copy sends, as a slab object is kept, so that its
+ * owner can share it out. False if it is so already. Otherwise undo it before the free.
+ */
+bool ka_pages_forbid_sends(const void *obj, size_t size);
+void ka_pages_allow_sends(const void *obj, size_t size);
 /* Count the kfree() calls that these pages have had since the last time, and undo their effect. */
 unsigned int ka_pages_count_kfrees(void *pages, size_t bytes);
 

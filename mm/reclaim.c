@@ -102,10 +102,14 @@ void ka_heap_trim(struct ka_heap *heap)
 }
 EXPORT_SYMBOL_KARENA(ka_heap_trim);
 
-/* Set the limit, and say whether the heap needs a trim to be within its shares of it. */
+/* Set the limit, and say whether the heap needs a trim to suit it. */
 bool ka_change_limit(struct ka_heap *heap, size_t limit)
 {
+	const size_t was = READ_ONCE(heap->limit);
+
 	WRITE_ONCE(heap->limit, limit);
+	if (was && (!limit || limit > was))
+		return true;	/* to be rid of the pools that were cut to size */
 	return limit && ((size_t)atomic_long_read(&heap->footprint) > limit / 2 ||
 			 (size_t)atomic_long_read(&heap->bundle_bytes) > limit / 2);
 }

@@ -114,10 +114,11 @@ static void start_isolated(struct ka_heap *heap, u64 classes)
 	queue_work(ka_unbound_queue, &heap->host.drain_isolated);
 }
 
-/* A CPU that holds none of @classes is not disturbed. */
-static void start(struct ka_heap *heap, u64 classes)
+/* A CPU that holds none of @classes is not disturbed. Was any CPU's item newly queued? */
+static bool start(struct ka_heap *heap, u64 classes)
 {
 	unsigned int cpu;
+	bool queued = false;
 
 	for_each_online_cpu(cpu) {
 		struct ka_cpu *own = per_cpu_ptr(heap->host.cpus, cpu);
@@ -128,9 +129,10 @@ static void start(struct ka_heap *heap, u64 classes)
 			start_isolated(heap, classes);
 		} else {
 			add_classes(heap, &own->to_drain, classes);
-			queue_work_on(cpu, percpu_queue, &own->drain);
+			queued |= queue_work_on(cpu, percpu_queue, &own->drain);
 		}
 	}
+	return queued;
 }
 
 void ka_cpus_drain_start(struct ka_heap *heap)
@@ -173,15 +175,18 @@ static void start_later(struct ka_heap *heap, u64 classes)
 /* A caller that may sleep gives the other CPUs a moment, but does not depend on them. */
 void ka_cpus_drain_soon(struct ka_heap *heap, u64 classes, gfp_t gfp)
 {
-	unsigned int cpu, naps = 10;
+	unsigned int cpu;
+	u64 end;
 
 	if (!ka_may_wait(gfp)) {
 		start_later(heap, classes);
 		return;
 	}
-	start(heap, classes);
+	if (!start(heap, classes))
+		return;
+	end = ktime_get_ns() + 2 * NSEC_PER_MSEC;
 	for_each_online_cpu(cpu)
-		for (; naps && work_busy(&per_cpu_ptr(heap->host.cpus, cpu)->drain); naps--)
+		while (work_busy(&per_cpu_ptr(heap->host.cpus, cpu)->drain) && ktime_get_ns() < end)
 			usleep_range(100, 200);
 }
 

@@ -42,7 +42,7 @@ void ka_complain(const char *message)
 void __ka_check_context(void)
 {
 	WARN_ONCE(in_nmi(), pr_fmt("heaps cannot be used in NMI context\n"));
-	WARN_ONCE(!ka_may_spin_lock(),
+	WARN_ONCE(IS_ENABLED(CONFIG_PREEMPT_RT) && !preemptible(),
 		  pr_fmt("on PREEMPT_RT, heaps need preemption and interrupts on\n"));
 }
 EXPORT_SYMBOL_KARENA(__ka_check_context);

@@ -13,6 +13,9 @@
  */
 #include "../internal.h"
 
+#include <linux/irq_work.h>
+#include <linux/vmalloc.h>
+
 #define BIAS	(1 << 30)
 
 static const struct page *end_of_run(const struct page *first, size_t bytes)
@@ -142,15 +145,25 @@ static void release(void *pages, size_t bytes)
  * its size in the second's. Nothing tells of the last put_page(), so the list is polled.
  */
 static LLIST_HEAD(held_runs);
+static bool unloading;
 
 static void release_unheld(struct work_struct *unused);
-static DECLARE_DELAYED_WORK(held_work, release_unheld);
+static DECLARE_DEFERRABLE_WORK(held_work, release_unheld);
+
+static void poll_later(struct irq_work *unused)
+{
+	queue_delayed_work(ka_unbound_queue, &held_work, HZ / 4);
+}
+
+/* The caller of a free may be a probe that holds the timers' lock. */
+static DEFINE_IRQ_WORK(held_irq_work, poll_later);
 
 static void keep_while_held(struct page *first, size_t bytes)
 {
 	set_page_private(first + 1, bytes);
 	llist_add((struct llist_node *)&first->private, &held_runs);
-	queue_delayed_work(ka_unbound_queue, &held_work, HZ / 4);
+	if (!READ_ONCE(unloading))
+		irq_work_queue(&held_irq_work);
 }
 
 static void release_unheld(struct work_struct *unused)
@@ -182,12 +195,50 @@ void ka_pages_free(void *pages, size_t bytes)
 		ka_account_reclaimed_pages(bytes >> PAGE_SHIFT);
 }
 
-/* What is still held when karena is unloaded is never freed. */
 void ka_pages_exit(void)
 {
+	WRITE_ONCE(unloading, true);
+	flush_delayed_work(&held_work);		/* a run that missed the flag ends here */
+	irq_work_sync(&held_irq_work);
 	cancel_delayed_work_sync(&held_work);
 	release_unheld(NULL);
-	cancel_delayed_work_sync(&held_work);
+	if (!llist_empty(&held_runs))
+		pr_warn("the pages of freed objects that others still hold will never be freed\n");
+}
+
+static struct page *head_page_of(const void *addr)
+{
+	return compound_head(is_vmalloc_addr(addr) ? vmalloc_to_page(addr) : virt_to_page(addr));
+}
+
+/* Adding half of a count's range turns it from positive to negative, or back. */
+static void flip_counts(const void *start, size_t bytes)
+{
+	const struct page *last = NULL;
+
+	for (const void *at = start - offset_in_page(start); at < start + bytes; at += PAGE_SIZE) {
+		struct page *page = head_page_of(at);
+
+		if (page != last)
+			page_ref_add(page, INT_MIN);
+		last = page;
+	}
+}
+
+bool ka_pages_forbid_sends(const void *obj, size_t size)
+{
+	struct page *first = head_page_of(obj);
+
+	if (PageSlab(first) || page_ref_count(first) <= 0)
+		return false;
+	flip_counts(obj, size);
+	return true;
+}
+
+void ka_pages_allow_sends(const void *obj, size_t size)
+{
+	if (page_ref_count(head_page_of(obj)) < 0)
+		flip_counts(obj, size);
 }
 
 /* Each such kfree() has also taken the page off the node's count of slab memory. */

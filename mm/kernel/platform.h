@@ -136,11 +136,6 @@ static inline bool ka_may_wait(gfp_t gfp)
 	return gfpflags_allow_blocking(gfp);
 }
 
-static inline bool ka_may_spin_lock(void)
-{
-	return !IS_ENABLED(CONFIG_PREEMPT_RT) || preemptible();
-}
-
 static inline const void *ka_task(void)
 {
 	return in_task() ? current : NULL;
@@ -173,6 +168,7 @@ int __must_check ka_shrinker_init(void);
 void ka_shrinker_exit(void);
 int __must_check ka_rcu_init(void);
 void ka_rcu_exit(void);
+void ka_rcu_help(void);
 void ka_debugfs_init(void);
 void ka_debugfs_exit(void);
 

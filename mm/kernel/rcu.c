@@ -5,16 +5,18 @@
  * Each CPU has a list of such objects, of any heap, linked through their
  * rcu_heads. Its work item takes the whole list, waits once, and frees it. The
  * item runs on that CPU at high priority, so a flood is held back for as long as
- * its frees take. An isolated CPU's item runs elsewhere. So does the item of a
- * second list, for real-time tasks, which would starve the first. No RCU callback
- * could outlive a module.
+ * its frees take. No RCU callback could outlive a module.
+ *
+ * Real-time tasks would starve that item, and an isolated CPU must not run it. They
+ * have a second list, whose item runs elsewhere. That holds nobody back, so their
+ * CPU's allocations take a share of the freeing.
  *
  * Readers may read and copy all of a waiting object, so the fact that it waits
  * is kept outside it: in its block's record, or in its pool's.
  */
 #include "../pool.h"
 
-#include <linux/wait_bit.h>
+#include <linux/delay.h>
 
 /* What an object's rcu_head holds meanwhile. */
 struct waiter {
@@ -27,17 +29,25 @@ static_assert(sizeof(struct waiter) <= sizeof(struct rcu_head));
 struct cpu_list {
 	struct llist_head waiters;
 	struct delayed_work work;
+	raw_spinlock_t lock;		/* for @expired */
+	struct llist_node *expired;	/* of the item's batch, those that are left to free */
+	atomic_t helpers;		/* allocations that are freeing some of that batch */
+	bool busy;			/* the item has a batch */
+	unsigned long finished;		/* when the last batch that is all freed was taken */
 };
 
 struct cpu_lists {
-	struct cpu_list by_realtime[2];
+	struct cpu_list local, remote;
 };
 
-#define for_each_list(list, cpu)						\
-	for_each_possible_cpu(cpu)						\
-		for ((list) = per_cpu_ptr(lists, cpu)->by_realtime;		\
-		     (list) != per_cpu_ptr(lists, cpu)->by_realtime + 2; (list)++)
+#define for_each_list(list, cpu)					\
+	for_each_possible_cpu(cpu)					\
+		for ((list) = &per_cpu_ptr(lists, cpu)->local;		\
+		     (list) <= &per_cpu_ptr(lists, cpu)->remote; (list)++)
 
+/* Ticks when a batch is taken and when a wait begins, to put the two in order. */
+static atomic_long_t ticks;
+static DECLARE_WAIT_QUEUE_HEAD(batch_finished);
 static struct cpu_lists __percpu *lists;
 static struct workqueue_struct *rcu_queue;
 
@@ -112,25 +122,71 @@ static struct llist_node *free_run(struct llist_node *node)
 
 		node = node->next;
 		free_waiter(heap, waiter);
-	} while (++freed < KA_BUNDLE_MAX && node &&
-		 heap_of(llist_entry(node, struct waiter, link)) == heap);
-	/* A full barrier, after which the heap may be destroyed. The wake-up does not touch it. */
+		freed++;
+	} while (node && heap_of(llist_entry(node, struct waiter, link)) == heap);
+	/* A full barrier, after which the heap may be destroyed. */
 	atomic_long_add_return(freed, &heap->host.nr_undeferred);
-	wake_up_var(&heap->host.nr_undeferred);
 	return node;
+}
+
+/* Free up to two bundles' worth, which is more than one refill hands out. Were there any? */
+static bool free_expired(struct cpu_list *list)
+{
+	struct llist_node *first, **link = &first;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&list->lock, flags);
+	first = list->expired;
+	for (unsigned int n = 0; *link && n < 2 * KA_BUNDLE_MAX; n++)
+		link = &(*link)->next;
+	WRITE_ONCE(list->expired, *link);
+	*link = NULL;
+	raw_spin_unlock_irqrestore(&list->lock, flags);
+
+	for (struct llist_node *node = first; node;)
+		node = free_run(node);
+	return first;
+}
+
+void ka_rcu_help(void)
+{
+	struct cpu_list *list = &raw_cpu_ptr(lists)->remote;
+
+	if (likely(!READ_ONCE(list->expired)) || !in_task())
+		return;
+	atomic_inc(&list->helpers);
+	free_expired(list);
+	atomic_dec_return_release(&list->helpers);
+}
+
+static void free_batch(struct cpu_list *list, struct llist_node *batch)
+{
+	synchronize_rcu();
+	raw_spin_lock_irq(&list->lock);
+	WRITE_ONCE(list->expired, batch);
+	raw_spin_unlock_irq(&list->lock);
+	while (free_expired(list))
+		cond_resched();
+	/* A helper may hold a scheduler lock, so it cannot wake anybody. */
+	while (atomic_read_acquire(&list->helpers))
+		usleep_range(50, 100);
 }
 
 static void free_list(struct work_struct *work)
 {
 	struct cpu_list *list = container_of(work, struct cpu_list, work.work);
-	struct llist_node *node = llist_del_all(&list->waiters);
+	struct llist_node *batch;
+	unsigned long now;
 
-	if (node)
-		synchronize_rcu();
-	while (node) {
-		node = free_run(node);
-		cond_resched();
-	}
+	WRITE_ONCE(list->busy, true);
+	now = atomic_long_inc_return(&ticks);
+	batch = llist_del_all(&list->waiters);
+	if (batch)
+		free_batch(list, batch);
+	/* These pair with the two loads in has_freed(). */
+	smp_store_release(&list->finished, now);
+	smp_store_release(&list->busy, false);	/* as above */
+	wake_up_all(&batch_finished);
 }
 
 /* Where to set the timer. A worker tends to start on the CPU that wakes it. */
@@ -148,12 +204,12 @@ static unsigned int another_cpu(void)
 /* The caller may hold a scheduler lock, so this wakes nothing: a timer queues the item. */
 static void enqueue(struct waiter *waiter)
 {
-	const bool realtime = current->prio < MAX_RT_PRIO;
-	struct cpu_list *list = &this_cpu_ptr(lists)->by_realtime[realtime];
+	const bool remote = current->prio < MAX_RT_PRIO || ka_cpu_is_isolated(smp_processor_id());
+	struct cpu_list *list = remote ? &this_cpu_ptr(lists)->remote : &this_cpu_ptr(lists)->local;
 
 	if (!llist_add(&waiter->link, &list->waiters))
 		return;
-	if (realtime || ka_cpu_is_isolated(smp_processor_id()))
+	if (remote)
 		queue_delayed_work_on(another_cpu(), ka_unbound_queue, &list->work, 1);
 	else
 		queue_delayed_work_on(smp_processor_id(), rcu_queue, &list->work, 1);
@@ -163,9 +219,17 @@ void __ka_free_rcu(struct ka_heap *heap, const void *ptr, size_t offset)
 {
 	struct waiter *waiter = (void *)ptr + offset;
 	struct ka_object obj;
+	enum ka_misuse kind;
 
-	if (!ka_identify(heap, ptr, "ka_free_rcu", &obj) ||
-	    !ka_check_range("ka_free_rcu", offset, sizeof(*waiter), obj.size))
+	if (ZERO_OR_NULL_PTR(ptr))
+		return;
+	/* Not ka_identify(), which takes a spinlock_t to look for another owner. */
+	kind = ka_examine(heap, ptr, &obj);
+	if (unlikely(kind)) {
+		ka_refuse(heap, ptr, "ka_free_rcu", kind);
+		return;
+	}
+	if (!ka_check_range("ka_free_rcu", offset, sizeof(*waiter), obj.size))
 		return;
 	if (!(obj.bin ? defer_pooled(heap, &obj) : ka_blocks_defer(&heap->blocks, ptr))) {
 		ka_refuse(heap, ptr, "ka_free_rcu", KA_MISUSE_DOUBLE_FREE);
@@ -179,26 +243,39 @@ void __ka_free_rcu(struct ka_heap *heap, const void *ptr, size_t offset)
 }
 EXPORT_SYMBOL_KARENA(__ka_free_rcu);
 
-static bool has_freed(const struct ka_heap *heap, unsigned long count)
+static bool has_waiters(const struct ka_heap *heap)
 {
-	return (long)(atomic_long_read_acquire(&heap->host.nr_undeferred) - count) >= 0;
-}
-
-/* For one heap, this waits by count. That is exact if nobody adds to the count meanwhile. */
-void ka_rcu_wait(struct ka_heap *heap)
-{
-	unsigned long deferred = 0;
-	struct cpu_list *list;
+	unsigned long count = -atomic_long_read_acquire(&heap->host.nr_undeferred);
 	unsigned int cpu;
 
-	if (!heap) {
-		for_each_list(list, cpu)
-			flush_delayed_work(&list->work);
-		return;
-	}
 	for_each_possible_cpu(cpu)
-		deferred += READ_ONCE(per_cpu_ptr(heap->host.cpus, cpu)->nr_deferred);
-	wait_var_event(&heap->host.nr_undeferred, has_freed(heap, deferred));
+		count += READ_ONCE(per_cpu_ptr(heap->host.cpus, cpu)->nr_deferred);
+	return count;
+}
+
+/* Has everything been freed that was on @list at the tick @since? */
+static bool has_freed(const struct cpu_list *list, unsigned long since)
+{
+	/* Pairs with the release in free_list(). */
+	if ((long)(smp_load_acquire(&list->finished) - since) > 0)
+		return true;
+	if (!llist_empty(&list->waiters))
+		return false;
+	smp_rmb();	/* the item is busy before it empties the list */
+	return !smp_load_acquire(&list->busy);	/* pairs as above */
+}
+
+void ka_rcu_wait(struct ka_heap *heap)
+{
+	struct cpu_list *list;
+	unsigned int cpu;
+	unsigned long now;
+
+	if (heap && !has_waiters(heap))
+		return;
+	now = atomic_long_inc_return(&ticks);
+	for_each_list(list, cpu)
+		wait_event(batch_finished, has_freed(list, now) || (heap && !has_waiters(heap)));
 }
 
 int __init ka_rcu_init(void)
@@ -209,8 +286,10 @@ int __init ka_rcu_init(void)
 	lists = alloc_percpu(struct cpu_lists);
 	if (!lists)
 		return -ENOMEM;
-	for_each_list(list, cpu)
+	for_each_list(list, cpu) {
 		INIT_DELAYED_WORK(&list->work, free_list);
+		raw_spin_lock_init(&list->lock);
+	}
 	rcu_queue = alloc_workqueue("karena-rcu",
 				    WQ_PERCPU | WQ_HIGHPRI | WQ_CPU_INTENSIVE | WQ_MEM_RECLAIM, 0);
 	if (!rcu_queue) {

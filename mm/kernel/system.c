@@ -181,6 +181,8 @@ void ka_system_free(struct ka_block *block)
 			__ka_expose(block->extent.start, block->room, block->room);
 		ka_pages_free(block->extent.start, block->room);
 	} else if (!block->lost) {
+		/* ka_free_all() may be taking an arena's chunk. */
+		ka_pages_allow_sends(block->extent.start, block->extent.size);
 		/* A container may have poisoned its slack. */
 		if (ka_sanitized())
 			__ka_expose(block->extent.start, 1, KA_GRANULE);

@@ -145,3 +145,12 @@ bool ka_pages_are_shared(const void *pages, size_t bytes)
 {
 	return false;
 }
+
+bool ka_pages_forbid_sends(const void *obj, size_t size)
+{
+	return false;
+}
+
+void ka_pages_allow_sends(const void *obj, size_t size)
+{
+}

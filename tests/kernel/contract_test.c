@@ -145,6 +145,7 @@ struct timer_probe {
 	struct timer_list timer;
 	struct ka_heap *heap;
 	unsigned int refusals;
+	void *held;
 };
 
 static void never_fires(struct timer_list *timer)
@@ -155,25 +156,35 @@ static void allocate_in_probe(void *arg, struct timer_list *timer)
 {
 	struct timer_probe *probe = arg;
 
-	if (timer == &probe->timer)
-		probe->refusals += !ka_alloc(probe->heap, 2000, __GFP_HIGH | __GFP_NOWARN);
+	if (timer != &probe->timer)
+		return;
+	probe->refusals += !ka_alloc(probe->heap, 2000, __GFP_HIGH | __GFP_NOWARN);
+	ka_free(probe->heap, xchg(&probe->held, NULL));
 }
 
-/* The probe holds the lock of this CPU's timers, and a heap that fills up starts a drain. */
+/*
+ * The probe holds the lock of this CPU's timers. A heap that fills up starts a drain,
+ * and the free of a held object that was cut to size starts a poll.
+ */
 static void a_probe_may_allocate_under_the_timers_lock(struct kunit *test)
 {
 	struct timer_probe *probe = aligned_scrap(test, sizeof(*probe));
+	struct page *page;
 
 	if (IS_ENABLED(CONFIG_PREEMPT_RT) || IS_ENABLED(CONFIG_PROVE_RAW_LOCK_NESTING))
 		kunit_skip(test, "kmalloc() is not allowed under a raw lock");
 	probe->heap = remake_heap(test, 256 * KIB);
 	timer_setup(&probe->timer, never_fires, TIMER_PINNED);
 	probe_start(test, "timer_start", allocate_in_probe, probe);
+	probe->held = must_alloc(test, 40000);
+	page = virt_to_head_page(probe->held);
+	get_page(page);
 	for (int i = 0; i < 200; i++) {
 		mod_timer(&probe->timer, jiffies + 100 * HZ);
 		timer_delete_sync(&probe->timer);
 	}
 	probe_stop();
+	put_page(page);
 	KUNIT_EXPECT_GT(test, probe->refusals, 0);
 	ka_free_all(probe->heap);
 }

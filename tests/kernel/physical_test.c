@@ -2,6 +2,8 @@
 /* What devices and the network stack see of an object, with kmalloc as the control. */
 #include "../support.h"
 
+#include <karena/arena.h>
+
 #include <linux/dma-mapping.h>
 #include <linux/net.h>
 #include <linux/vmalloc.h>
@@ -65,6 +67,43 @@ static void only_pages_of_one_object_pass_sendpage_ok(struct kunit *test)
 		}
 		ka_free_all(test->priv);
 	}
+}
+
+/* A rewind hands the same bytes out again, whoever holds their page. */
+static void no_arena_block_passes_sendpage_ok(struct kunit *test)
+{
+	for (int round = 0; round < 4; round++) {
+		struct ka_arena arena;
+
+		if (round == 2)
+			start_cutting(test);
+		ka_arena_init(&arena, test->priv);
+		for (size_t size = 256; size < 12 * MIB; size += size / 2) {
+			const char *block = ka_arena_alloc(&arena, size, 8, GFP_KERNEL), *last;
+
+			KUNIT_ASSERT_NOT_NULL(test, block);
+			last = block + size - 1;
+			KUNIT_EXPECT_FALSE(test, is_vmalloc_addr(block) ?
+					   sendpage_ok(vmalloc_to_page(last)) :
+					   may_be_sent_in_place(block, size));
+		}
+		if (round % 2 == 0)
+			ka_arena_release(&arena);
+		ka_free_all(test->priv);
+	}
+}
+
+static void raising_a_limit_ends_the_cutting(struct kunit *test)
+{
+	char *obj;
+
+	start_cutting(test);
+	stay_on_this_cpu();
+	ka_free(test->priv, must_alloc(test, 20000));
+	ka_heap_set_limit(test->priv, 0);
+	obj = must_alloc(test, 20000);
+	KUNIT_EXPECT_PTR_EQ(test, virt_to_head_page(obj), virt_to_head_page(obj + 19999));
+	ka_free_all(test->priv);
 }
 
 /* As a sender does with a large kmalloc(): one reference, to any page, stands for all. */
@@ -207,6 +246,8 @@ static void no_tag_can_be_a_slabs_counters(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(an_object_is_within_one_compound_page),
 	KUNIT_CASE(only_pages_of_one_object_pass_sendpage_ok),
+	KUNIT_CASE(no_arena_block_passes_sendpage_ok),
+	KUNIT_CASE(raising_a_limit_ends_the_cutting),
 	KUNIT_CASE(pages_that_are_held_keep_their_contents),
 	KUNIT_CASE(what_kmalloc_refuses_is_refused),
 	KUNIT_CASE(vmalloc_memory_becomes_contiguous_through_ka_realloc),

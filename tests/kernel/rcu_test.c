@@ -4,6 +4,8 @@
 
 #include <karena/report.h>
 
+#include <linux/kthread.h>
+
 struct node {
 	u64 stamp;
 	struct rcu_head rcu;
@@ -103,13 +105,14 @@ static void a_copy_of_a_waiting_object_is_an_object_like_any_other(struct kunit 
 static void it_works_under_a_raw_spinlock(struct kunit *test)
 {
 	static DEFINE_RAW_SPINLOCK(lock);
+	struct node *node, local;
+	struct ka_trap trap;
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
-		struct node *node = must_alloc(test, sizes[i]);
-		struct ka_trap trap;
-
+		node = must_alloc(test, sizes[i]);
 		ka_trap_begin(&trap);
 		raw_spin_lock_irq(&lock);
+		ka_free_rcu(test->priv, &local, rcu);
 		ka_free_rcu(test->priv, node, rcu);
 		ka_free_rcu(test->priv, node, rcu);
 		raw_spin_unlock_irq(&lock);
@@ -146,10 +149,44 @@ static void several_may_wait_at_once(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, atomic_read(&leaked), 0);
 }
 
+static int trickle(void *heap)
+{
+	while (!kthread_should_stop()) {
+		for (int i = 0; i < 4; i++)
+			retire_one(heap);
+		usleep_range(200, 300);
+	}
+	return 0;
+}
+
+/* The large object misses its CPU's first batch, while another CPU's later frees go by. */
+static void a_trim_waits_for_each_earlier_free(struct kunit *test)
+{
+	struct task_struct *other;
+
+	if (num_online_cpus() < 2)
+		kunit_skip(test, "needs two CPUs");
+	set_cpus_allowed_ptr(current, cpumask_of(0));
+	other = kthread_run_on_cpu(trickle, test->priv, 1, "trickle/%u");
+	KUNIT_ASSERT_FALSE(test, IS_ERR(other));
+	for (int i = 0; i < 25; i++) {
+		struct node *large = ka_kvalloc(test->priv, 2 * MIB, GFP_KERNEL);
+
+		retire_one(test->priv);
+		usleep_range(1000 + 400 * i, 1100 + 400 * i);
+		ka_free_rcu(test->priv, large, rcu);
+		ka_heap_trim(test->priv);
+		KUNIT_EXPECT_LT(test, stats_of(test->priv).live_bytes, 2 * MIB);
+	}
+	kthread_stop(other);
+	ka_heap_trim(test->priv);
+}
+
 struct flood {
 	struct ka_heap *heap;
 	unsigned long earliest_end;
 	unsigned int grace_periods;	/* still to pass */
+	bool realtime;
 	atomic_long_t bytes;
 };
 
@@ -158,6 +195,8 @@ static void flood(void *arg, unsigned int worker)
 	unsigned long cookie = start_poll_synchronize_rcu();
 	struct flood *all = arg;
 
+	if (all->realtime && worker)
+		sched_set_fifo(current);
 	while (READ_ONCE(all->grace_periods) || time_before(jiffies, all->earliest_end)) {
 		struct node *node = ka_alloc(all->heap, 256, GFP_KERNEL);
 
@@ -169,16 +208,29 @@ static void flood(void *arg, unsigned int worker)
 		}
 		cond_resched();
 	}
+	sched_set_normal(current, 0);
 }
 
 /* What waits at the end must be of the last few grace periods, however long those take. */
-static void the_frees_keep_up_with_a_flood(struct kunit *test)
+static void expect_to_keep_up(struct kunit *test, bool realtime)
 {
-	struct flood all = { test->priv, jiffies + 2 * HZ, 16 };
+	struct flood all = { test->priv, jiffies + 2 * HZ, 16, realtime };
 
 	in_parallel(flood, &all);
 	KUNIT_EXPECT_LT(test, stats_of(all.heap).live_bytes, atomic_long_read(&all.bytes) / 3);
 	ka_heap_trim(all.heap);
+}
+
+static void the_frees_keep_up_with_a_flood(struct kunit *test)
+{
+	expect_to_keep_up(test, false);
+}
+
+static void they_keep_up_with_realtime_tasks_too(struct kunit *test)
+{
+	if (num_online_cpus() < WORKERS || IS_ENABLED(CONFIG_PREEMPT_RT) || TRACES_CALLS)
+		kunit_skip(test, "needs a CPU for each worker, and no kernel thread to depend on");
+	expect_to_keep_up(test, true);
 }
 
 struct reader {
@@ -264,7 +316,9 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_copy_of_a_waiting_object_is_an_object_like_any_other),
 	KUNIT_CASE(it_works_under_a_raw_spinlock),
 	KUNIT_CASE(several_may_wait_at_once),
+	KUNIT_CASE(a_trim_waits_for_each_earlier_free),
 	KUNIT_CASE(the_frees_keep_up_with_a_flood),
+	KUNIT_CASE(they_keep_up_with_realtime_tasks_too),
 	KUNIT_CASE(trimming_all_heaps_holds_no_lock_through_a_grace_period),
 	KUNIT_CASE(destroying_waits_and_counts_only_leaks),
 	KUNIT_CASE(a_heap_at_its_limit_waits_for_them),
