@@ -1,283 +1,230 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* An array's storage: growing it, shrinking it, and handing it over. */
-#include <karena/array.h>
+/* Adding many elements to an array, and handing its memory over. */
+#include "internal.h"
 
-/* Tell a sanitizer that the array's own memory has gone from @was to @now elements. */
-void __ka_array_show(struct ka_array array, size_t size, size_t was, size_t now)
+static bool holds(struct ka_ref ref, const void *ptr)
 {
-	const size_t from = min(was, now) * size & -KA_GRANULE;
-	const size_t to = ALIGN(max(was, now) * size, KA_GRANULE);
-
-	if (KA_MAY_SANITIZE && array.cap && was != now)
-		__ka_expose(array.data + from, now * size - from, to - from);
-}
-EXPORT_SYMBOL_KARENA(__ka_array_show);
-
-static struct ka_array failure(int err)
-{
-	return (struct ka_array){ .len = -err };
+	return ka_is_within(ptr, ka_array_data(ref), ka_array_used(ref));
 }
 
-/* All that the heap would give for @cap elements. */
-static __always_inline size_t quantized(const struct ka_layout *layout, struct ka_heap *heap,
-					size_t cap)
+/* The copies wait past the array's length, where a sanitizer is told to allow them. */
+int ka_append_begin(struct ka_appender *ap, struct ka_ref to, struct ka_ref from, size_t most,
+		    gfp_t gfp)
 {
-	const size_t bytes = cap * layout->size;
-	const u32 spare = ka_quantize(heap, bytes) - bytes;
+	const struct ka_store store = ka_array_store(to);
+	const size_t len = store.raw->len;
+	int err;
 
-	return min(cap + spare / layout->size, KA_MAX_LEN);
+	if (!ka_check_busy(to, KA_IDLE) || !ka_check_busy(from, KA_FROZEN))
+		return -EBUSY;
+	ap->growth.moved = false;
+	if (ka_copies(to.type) || holds(to, from.c))
+		err = ka_growth_begin(&ap->growth, store, most, gfp);
+	else
+		err = ka_store_expand(store, most, gfp);
+	if (err)
+		return err;
+	ka_store_set_len(store, len + most);
+	store.raw->len = len;
+	ap->first = len;
+	ap->added = 0;
+	ap->most = most;
+	ka_copier_begin(&ap->copier, to, from);
+	return 0;
 }
 
-/* A multiple of the element's size is aligned enough, up to a page. */
-static __always_inline void *heap_alloc(const struct ka_layout *layout, struct ka_heap *heap,
-					size_t cap, gfp_t gfp)
+int ka_append(struct ka_appender *ap, const void *elem, gfp_t gfp)
 {
-	if (unlikely(layout->align > 4096))
-		return ka_kvalloc_aligned(heap, cap * layout->size, layout->align, gfp);
-	return ka_kvalloc(heap, cap * layout->size, gfp);
+	const struct ka_ref to = ap->copier.to;
+	int err;
+
+	if (!ka_loop_check(ap->copier.from, ap->added < ap->most))
+		return -EBUSY;
+	err = ka_copy(&ap->copier, ka_array_slot(to, ap->first + ap->added), elem, gfp);
+	ap->added += !err;
+	return err;
 }
 
-static void *move_in_heap(struct ka_array array, const struct ka_layout *layout,
-			  struct ka_heap *heap, size_t cap, gfp_t gfp)
+/* Keep the copies, or after @err destroy them. Returns @err. */
+int ka_append_end(struct ka_appender *ap, int err)
 {
-	const size_t was = (size_t)array.cap * layout->size;
-	void *data;
+	const struct ka_ref to = ap->copier.to;
+	const struct ka_store store = ka_array_store(to);
 
-	/* The heap may have a way with no copy, but it would add to a small growth. */
-	if (unlikely(was > KA_MAX_POOLED) && cap >= array.cap + array.cap / 3 &&
-	    layout->align <= 4096)
-		return ka_kvrealloc(heap, array.data, cap * layout->size, gfp);
-	data = heap_alloc(layout, heap, cap, gfp);
-	if (data && array.len)
-		memcpy(data, array.data, (size_t)array.len * layout->size);
-	if (data && array.cap)
-		ka_free(heap, array.data);
-	return data;
+	if (err)
+		ka_copier_undo(&ap->copier);
+	while (err && ap->added)
+		ka_destroy(to.type, ka_array_slot(to, ap->first + --ap->added));
+	ka_copier_end(&ap->copier);
+	store.raw->len += ap->added;
+	ka_store_show(store, ap->first + ap->most);
+	ka_growth_end(&ap->growth, store, !err);
+	return err;
 }
 
-static void *move_in_arena(struct ka_array array, const struct ka_layout *layout,
-			   const struct ka_tenancy *tenant, size_t cap, gfp_t gfp)
+int __ka_array_export(struct ka_ref to, struct ka_ref from, size_t offset, gfp_t gfp)
 {
-	const size_t size = layout->size;
-	void *data;
+	struct ka_cursor at = {};
+	struct ka_appender ap;
+	int err;
 
-	data = __ka_tenant_realloc(tenant, array.data, array.cap * size, cap * size, layout->align,
-				   gfp);
-	if (data && !array.cap && array.len)
-		memcpy(data, array.data, array.len * size);
-	return data;
+	err = ka_append_begin(&ap, to, from, ka_entries_len(from), gfp);
+	if (err)
+		return err;
+	while (!err && ka_entries_advance(from, &at))
+		err = ka_append(&ap, at.elem + offset, gfp);
+	return ka_append_end(&ap, err);
 }
+EXPORT_SYMBOL_KARENA(__ka_array_export);
 
-static __always_inline struct ka_array fit(struct ka_array array, const struct ka_layout *layout,
-					   void *home, size_t cap, gfp_t gfp)
+int __ka_array_clone(struct ka_ref to, struct ka_ref from, gfp_t gfp)
 {
-	struct ka_array moved = { .len = array.len, .cap = cap };
+	const size_t len = ka_array_len(from);
+	const int err = ka_store_reserve(ka_array_store(to), len, gfp);
 
-	if (ka_is_sanitized(layout))
-		__ka_array_show(array, layout->size, array.len, array.cap);
-	if (layout->supply == KA_SUPPLY_ARENA) {
-		moved.data = move_in_arena(array, layout, home, cap, gfp);
-	} else {
-		moved.cap = quantized(layout, home, cap);
-		moved.data = move_in_heap(array, layout, home, moved.cap, gfp);
+	if (err || !len)
+		return err;
+	if (ka_copies(to.type))
+		return __ka_array_export(to, from, 0, gfp);
+	memcpy(ka_store_claim(ka_array_store(to), len), ka_array_data(from), ka_array_used(from));
+	return 0;
+}
+EXPORT_SYMBOL_KARENA(__ka_array_clone);
+
+/* The array still owns its elements, so what it gets are copies. */
+static int append_own(struct ka_ref ref, size_t first, size_t n, gfp_t gfp)
+{
+	struct ka_appender ap;
+	int err;
+
+	if (ka_destroys(ref.type) && !ka_copies(ref.type)) {
+		__ka_report(KA_MISUSE_STORAGE, "%s: adding its own elements needs a .copy hook",
+			    ref.type->name);
+		return -EINVAL;
 	}
-	if (ka_is_sanitized(layout))
-		__ka_array_show(moved.data ? moved : array, layout->size,
-				moved.data ? moved.cap : array.cap, array.len);
-	return moved.data ? moved : failure(-ENOMEM);
+	err = ka_append_begin(&ap, ref, ref, n, gfp);
+	if (err)
+		return err;
+	for (size_t i = 0; !err && i < n; i++)
+		err = ka_append(&ap, ka_array_slot(ref, first + i), gfp);
+	return ka_append_end(&ap, err);
 }
 
-struct ka_array __ka_array_fit(struct ka_array array, const struct ka_layout *layout,
-			       void *home, size_t cap, gfp_t gfp)
+static int insert_own(struct ka_ref ref, size_t at, const void *elems, size_t n, gfp_t gfp)
 {
-	const int err = ka_array_refusal(layout, cap);
+	const size_t len = ka_array_len(ref), first = ka_index_of(ref, elems);
+	int err = ka_store_refusal(&ref.type->elems, ka_next_capacity(ka_array_store(ref), n));
 
-	return err ? failure(err) : fit(array, layout, home, cap, gfp);
+	if (!err && !ka_check_range(ref.type->name, first, n, len))
+		err = -ERANGE;
+	if (err)
+		return err;
+	if (ka_copies(ref.type) || ka_destroys(ref.type)) {
+		err = append_own(ref, first, n, gfp);
+	} else {
+		err = ka_store_expand(ka_array_store(ref), n, gfp);
+		if (!err)
+			memcpy(ka_store_claim(ka_array_store(ref), n), ka_array_slot(ref, first),
+			       n * ref.type->elem_size);
+	}
+	if (!err)
+		__ka_rotate(ka_array_slot(ref, at), ka_array_slot(ref, len),
+			    ka_array_slot(ref, len + n));
+	return err;
 }
-EXPORT_SYMBOL_KARENA(__ka_array_fit);
 
-static __always_inline size_t generous(size_t need)
+static int insert_others(struct ka_store store, size_t at, const void *elems, size_t n, gfp_t gfp)
 {
-	return need + (size_t)(3ULL * need / 8) + 16;
+	const size_t len = store.raw->len, size = store.layout->size;
+	const int err = ka_store_expand(store, n, gfp);
+
+	if (err)
+		return err;
+	ka_store_claim(store, n);
+	if (at != len)
+		memmove(ka_store_slot(store, at + n), ka_store_slot(store, at), (len - at) * size);
+	memcpy(ka_store_slot(store, at), elems, n * size);
+	return 0;
 }
 
-/* The growth rule: at first what is needed, and later more. Too long stays so. */
-static __always_inline size_t next_capacity(struct ka_array array, const struct ka_layout *layout,
-					    size_t extra)
-{
-	const size_t need = min(extra, KA_MAX_LEN + 1) + array.len;
-	size_t cap;
-
-	if (!array.cap || ka_array_refusal(layout, need))
-		return need;
-	cap = generous(need);
-	if (unlikely(ka_array_refusal(layout, cap)))
-		cap = min(KA_MAX_LEN, KA_MAX_SIZE / layout->size);
-	return cap;
-}
-
-static noinline struct ka_array grow_slowly(struct ka_array array, const struct ka_layout *layout,
-					    void *home, size_t extra, gfp_t gfp)
-{
-	return __ka_array_fit(array, layout, home, next_capacity(array, layout, extra), gfp);
-}
-
-/* Small arrays grow often. A hit in the heap's cache answers every question at once. */
-struct ka_array __ka_array_grow(struct ka_array array, const struct ka_layout *layout,
-				void *home, size_t extra, gfp_t gfp)
-{
-	const u32 size = layout->size, need = array.len + extra;
-	const u32 bytes = (array.cap ? generous(need) : need) * size;
-	void *data;
-
-	if (layout->supply != KA_SUPPLY_HEAP || (extra | array.len | size) > 4096 ||
-	    !ka_hit(home, bytes, gfp, &data))
-		return grow_slowly(array, layout, home, extra, gfp);
-	if (array.len)
-		memcpy(data, array.data, array.len * size);
-	if (array.cap)
-		ka_free(home, array.data);
-	return (struct ka_array){ data, array.len, (u32)ka_class_size(ka_class_of(bytes)) / size };
-}
-EXPORT_SYMBOL_KARENA(__ka_array_grow);
-
-/* Elements that come from the array itself are found again after it has moved and opened. */
 int __ka_array_insert(struct ka_ref ref, size_t at, const void *elems, size_t n, gfp_t gfp)
 {
-	const size_t size = ref.layout->size, used = ref.raw->len * size, gap = at * size;
-	const size_t own = (unsigned long)elems - (unsigned long)ka_array_data(ref);
-	const int err = ka_array_expand(ref, n, gfp);
-	const size_t bytes = n * size;
-	size_t before;
-	void *data;
+	const bool shifts = at != ka_array_len(ref);
+	int err;
 
-	if (err || !n)
-		return err;
-	data = ka_array_claim(ref, n) - used;
-	if (gap != used)
-		memmove(data + gap + bytes, data + gap, used - gap);
-	if (own >= used) {
-		memcpy(data + gap, elems, bytes);
+	if (!n)
 		return 0;
-	}
-	before = own < gap ? min(bytes, gap - own) : 0;
-	memcpy(data + gap, data + own, before);
-	memcpy(data + gap + before, data + own + before + bytes, bytes - before);
-	return 0;
+	if (!ka_check_busy(ref, KA_IDLE))
+		return -EBUSY;
+	if (holds(ref, elems))
+		err = insert_own(ref, at, elems, n, gfp);
+	else
+		err = insert_others(ka_array_store(ref), at, elems, n, gfp);
+	if (!err && shifts)
+		ka_note_change(ref);
+	return err;
 }
 EXPORT_SYMBOL_KARENA(__ka_array_insert);
 
-int __ka_array_shrink(struct ka_ref ref, gfp_t gfp)
+static bool may_adopt(struct ka_ref ref, struct ka_ref spare)
 {
-	const struct ka_array was = *ref.raw;
+	const struct ka_tenancy *x = ka_home(ref), *y = ka_home(spare);
 
-	if (was.cap && was.len <= ref.layout->room) {
-		if (was.len)
-			memcpy(ref.room, was.data, (size_t)was.len * ref.layout->size);
-		ka_array_free(ref);
-		ref.raw->len = was.len;
-		return 0;
-	}
-	if (!was.cap || ref.layout->supply != KA_SUPPLY_HEAP ||
-	    quantized(ref.layout, ref.home, was.len) >= was.cap)
-		return 0;
-	return ka_array_become(ref, __ka_array_fit(was, ref.layout, ref.home, was.len, gfp));
-}
-EXPORT_SYMBOL_KARENA(__ka_array_shrink);
-
-static bool same_home(struct ka_ref a, struct ka_ref b)
-{
-	const struct ka_tenancy *x = a.home, *y = b.home;
-
-	if (a.layout->supply != KA_SUPPLY_ARENA)
-		return a.home == b.home;
+	if (ka_array_len(spare))
+		return false;
+	if (ref.type->elems.supply != KA_SUPPLY_ARENA)
+		return x == y;
 	return x->arena == y->arena && x->born == y->born;
 }
 
-/* Trade storage with @spare, which is empty and has more, keeping the elements. */
-static void trade_storage(struct ka_ref ref, struct ka_ref spare)
+/* Trade memory with @spare, which is empty and has more, keeping the elements. */
+static void trade_memory(struct ka_store store, struct ka_store spare)
 {
-	const size_t len = ref.raw->len;
+	const size_t len = store.raw->len;
 
 	if (len)
-		memcpy(ka_array_claim(spare, len), ka_array_data(ref), len * ref.layout->size);
-	ka_array_set_len(ref, 0);
-	swap(*ref.raw, *spare.raw);
+		memcpy(ka_store_claim(spare, len), ka_store_data(store), len * store.layout->size);
+	ka_store_set_len(store, 0);
+	swap(*store.raw, *spare.raw);
 }
 
 size_t __ka_array_adopt(struct ka_ref ref, struct ka_ref spare, size_t extra)
 {
-	const size_t len = ref.raw->len;
+	const struct ka_store own = ka_array_store(ref), other = ka_array_store(spare);
+	const size_t len = own.raw->len;
 
-	if (extra <= ka_array_capacity(ref) - len)
+	if (extra <= ka_store_capacity(own) - len)
 		return 0;
-	if (spare.raw->len || !same_home(ref, spare)) {
+	if (!ka_check_busy(ref, KA_IDLE) || !ka_check_busy(spare, KA_IDLE))
+		return SIZE_MAX;
+	if (!may_adopt(ref, spare)) {
 		__ka_report(KA_MISUSE_STORAGE, "adopt: a spare must be empty and of the same heap");
 		return SIZE_MAX;
 	}
-	if (spare.raw->cap < len || extra > spare.raw->cap - len)
-		return next_capacity(*ref.raw, ref.layout, extra);
-	trade_storage(ref, spare);
+	if (other.raw->cap < len || extra > other.raw->cap - len)
+		return ka_next_capacity(own, extra);
+	trade_memory(own, other);
 	return 0;
 }
 EXPORT_SYMBOL_KARENA(__ka_array_adopt);
 
 void *__ka_array_detach(struct ka_ref ref, size_t *len, gfp_t gfp)
 {
-	struct ka_array array = ka_array_value(ref);
+	const struct ka_store store = ka_array_store(ref);
+	void *data = ZERO_SIZE_PTR;
+	size_t n = store.raw->len;
 
-	if (ref.layout->supply == KA_SUPPLY_NONE)
+	if (store.layout->supply == KA_SUPPLY_NONE || !ka_check_busy(ref, KA_IDLE))
 		return NULL;
-	if (!array.cap && array.len)
-		array = __ka_array_fit(array, ref.layout, ref.home, array.len, gfp);
-	else if (!array.cap)
-		array.data = ZERO_SIZE_PTR;
-	if (!array.data)
+	if (!store.raw->cap && n && ka_store_fit(store, n, gfp))
 		return NULL;
-	if (ka_is_sanitized(ref.layout))
-		__ka_array_show(array, ref.layout->size, array.len, array.cap);
-	*len = array.len;
-	*ref.raw = (struct ka_array){};
-	return array.data;
+	if (store.raw->cap) {
+		ka_store_set_len(store, store.raw->cap);
+		data = store.raw->data;
+	}
+	*store.raw = (struct ka_buffer){};
+	ka_note_change(ref);
+	*len = n;
+	return data;
 }
 EXPORT_SYMBOL_KARENA(__ka_array_detach);
-
-/* Format into the slack, and keep the text if it fits. Returns its length. */
-static __printf(2, 0) int format(struct ka_ref ref, const char *fmt, va_list args)
-{
-	const size_t len = ref.raw->len, slack = ka_array_capacity(ref) - len;
-	int n;
-
-	n = vsnprintf(slack ? ka_array_claim(ref, slack) : NULL, slack, fmt, args);
-	ka_array_set_len(ref, n >= 0 && (size_t)n < slack ? len + n : len);
-	return n;
-}
-
-/* The arguments may point into the array, so its old storage is freed last. */
-int __ka_array_printf(struct ka_ref ref, gfp_t gfp, const char *fmt, ...)
-{
-	const size_t len = ref.raw->len;
-	struct ka_array old = {};
-	struct ka_ref spare = { &old, ref.layout, NULL, ref.home };
-	va_list args;
-	int n, err;
-
-	va_start(args, fmt);
-	n = format(ref, fmt, args);
-	va_end(args);
-	if (n <= 0 || ref.raw->len != len)
-		return n < 0 ? -EINVAL : 0;
-
-	err = ka_array_reserve(spare, next_capacity(*ref.raw, ref.layout, n + 1UL), gfp);
-	if (err)
-		return err;
-	if (len)
-		memcpy(ka_array_claim(spare, len), ka_array_data(ref), len);
-	swap(*ref.raw, old);
-	va_start(args, fmt);
-	n = format(ref, fmt, args);
-	va_end(args);
-	ka_array_free(spare);
-	return n > 0 && ref.raw->len == len ? -EAGAIN : 0;
-}
-EXPORT_SYMBOL_KARENA(__ka_array_printf);

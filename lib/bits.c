@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Work on many bits at a time. */
-#include <karena/bit_array.h>
+#include "internal.h"
 
 void __ka_bits_fill(unsigned long *words, size_t at, size_t n, bool value)
 {
@@ -53,27 +53,48 @@ int __ka_bits_find(const unsigned long *words, size_t len, size_t from, bool val
 }
 EXPORT_SYMBOL_KARENA(__ka_bits_find);
 
-int __ka_bits_resize(struct ka_ref words, u32 *len, size_t new_len, gfp_t gfp)
+int __ka_bits_resize(struct ka_ref ref, size_t len, gfp_t gfp)
 {
-	const int err = ka_array_resize(words, (struct ka_hooks){}, KA_WORDS_FOR(new_len), gfp);
+	const struct ka_store store = ka_array_store(ref);
+	const size_t words = KA_WORDS_FOR(len);
+	int err = ka_bits_refusal(ref, len);
 
+	if (!err && words > store.raw->len)
+		err = ka_store_extend(store, words - store.raw->len, gfp);
 	if (err)
 		return err;
-	if (new_len % KA_WORD_BITS)
-		*ka_bit_word(words, new_len) &= ka_bit_mask(new_len) - 1;
-	*len = new_len;
+	ka_store_set_len(store, words);
+	if (len % KA_WORD_BITS)
+		*(unsigned long *)ka_store_slot(store, words - 1) &= ka_bit_mask(len) - 1;
+	ka_bits(ref)->len = len;
 	return 0;
 }
 EXPORT_SYMBOL_KARENA(__ka_bits_resize);
 
-int __ka_bits_combine(struct ka_ref to, size_t to_len, struct ka_ref from, size_t from_len,
-		      enum ka_bit_op op)
+int __ka_bits_clone(struct ka_ref to, struct ka_ref from, gfp_t gfp)
+{
+	const int err = __ka_array_clone(to, from, gfp);
+
+	if (!err)
+		ka_bits(to)->len = ka_bits_len(from);
+	return err;
+}
+EXPORT_SYMBOL_KARENA(__ka_bits_clone);
+
+bool __ka_bits_equal(struct ka_ref a, struct ka_ref b)
+{
+	return ka_bits_len(a) == ka_bits_len(b) &&
+	       (!ka_bits_len(a) || !memcmp(ka_array_data(a), ka_array_data(b), ka_array_used(a)));
+}
+EXPORT_SYMBOL_KARENA(__ka_bits_equal);
+
+int __ka_bits_combine(struct ka_ref to, struct ka_ref from, enum ka_bit_op op)
 {
 	const unsigned long *b = ka_array_data(from);
 	unsigned long *a = ka_array_data(to);
-	const size_t n = from.raw->len;
+	const size_t n = ka_array_len(from);
 
-	if (!ka_check_range("and, or, xor", 0, from_len, to_len))
+	if (!ka_check_range("and, or, xor", 0, ka_bits_len(from), ka_bits_len(to)))
 		return -ERANGE;
 	for (size_t i = 0; i < n; i++) {
 		if (op == KA_BITS_AND)
@@ -83,8 +104,8 @@ int __ka_bits_combine(struct ka_ref to, size_t to_len, struct ka_ref from, size_
 		else
 			a[i] ^= b[i];
 	}
-	if (op == KA_BITS_AND && n < to.raw->len)
-		memset(a + n, 0, (to.raw->len - n) * sizeof(*a));
+	if (op == KA_BITS_AND && n < ka_array_len(to))
+		memset(a + n, 0, (ka_array_len(to) - n) * sizeof(*a));
 	return 0;
 }
 EXPORT_SYMBOL_KARENA(__ka_bits_combine);

@@ -1,59 +1,59 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Adding and freeing the chunks of a chunked array. Each is an array's storage. */
-#include <karena/chunked_array.h>
+/* Adding and freeing the chunks of a chunked array. Each is a store's memory. */
+#include "internal.h"
 
-void __ka_chunked_show(struct ka_chunked_ref ref, size_t was, size_t now)
+void __ka_chunked_show(struct ka_ref ref, size_t was, size_t now)
 {
 	const size_t n = ka_chunk_len(ref);
 
 	for (size_t first = min(was, now) & -n; first < max(was, now); first += n) {
-		const struct ka_array chunk = { ka_chunked_slot(ref, first), .cap = n };
+		const struct ka_buffer chunk = { ka_chunked_slot(ref, first), .cap = n };
 
-		__ka_array_show(chunk, ref.layout->size, min(max(was, first) - first, n),
+		__ka_store_show(chunk, ref.type->elem_size, min(max(was, first) - first, n),
 				min(max(now, first) - first, n));
 	}
 }
 EXPORT_SYMBOL_KARENA(__ka_chunked_show);
 
 /* An arena takes no chunk back, so those are kept for reuse. */
-void __ka_chunked_drop(struct ka_chunked_ref ref, size_t keep)
+void __ka_chunked_drop(struct ka_ref ref, size_t keep)
 {
-	struct ka_array chunk;
+	struct ka_buffer *table = &ka_chunked(ref)->chunks;
+	void *const *chunks = table->data;
 
-	if (ref.layout->supply != KA_SUPPLY_HEAP)
-		return;
-	while (ref.raw->chunks.len > keep && ka_array_pop(ref.chunks, &chunk.data)) {
-		chunk.len = 0;
-		chunk.cap = ka_chunk_len(ref);
-		ka_array_free((struct ka_ref){ &chunk, ref.layout, NULL, ref.chunks.home });
+	while (ref.type->elems.supply == KA_SUPPLY_HEAP && table->len > keep) {
+		struct ka_buffer chunk = { chunks[--table->len], .cap = ka_chunk_len(ref) };
+
+		ka_store_free(ka_store(ref, &chunk, &ref.type->elems));
 	}
 }
 EXPORT_SYMBOL_KARENA(__ka_chunked_drop);
 
-static int add_chunk(struct ka_chunked_ref ref, gfp_t gfp)
+static int add_chunk(struct ka_ref ref, gfp_t gfp)
 {
-	struct ka_array chunk = {};
-	const struct ka_ref storage = { &chunk, ref.layout, NULL, ref.chunks.home };
-	const int err = ka_array_reserve(storage, ka_chunk_len(ref), gfp);
+	struct ka_buffer chunk = {};
+	const int err = ka_store_fit(ka_store(ref, &chunk, &ref.type->elems), ka_chunk_len(ref), gfp);
 
-	if (err)
-		return err;
-	*(void **)ka_array_claim(ref.chunks, 1) = chunk.data;
-	return 0;
+	if (!err)
+		*(void **)ka_store_claim(ka_chunk_table(ref), 1) = chunk.data;
+	return err;
 }
 
-int __ka_chunked_grow(struct ka_chunked_ref ref, size_t total, gfp_t gfp)
+int __ka_chunked_grow(struct ka_ref ref, size_t total, gfp_t gfp)
 {
-	const size_t had = ref.raw->chunks.len;
+	const struct ka_store table = ka_chunk_table(ref);
+	const size_t had = table.raw->len;
 	size_t need;
 	int err;
 
+	if (!ka_check_busy(ref, KA_IDLE))
+		return -EBUSY;
 	/* Whole chunks only, so that a push has just one bound to check. */
-	if (total > (KA_MAX_LEN & -ka_chunk_len(ref)) || ka_array_refusal(ref.layout, total))
+	if (total > (KA_MAX_LEN & -ka_chunk_len(ref)) || ka_store_refusal(&ref.type->elems, total))
 		return -EOVERFLOW;
 	need = ka_chunks_for(ref, total);
-	err = need > had ? ka_array_expand(ref.chunks, need - had, gfp) : 0;
-	while (!err && ref.raw->chunks.len < need)
+	err = need > had ? ka_store_expand(table, need - had, gfp) : 0;
+	while (!err && table.raw->len < need)
 		err = add_chunk(ref, gfp);
 	if (err)
 		__ka_chunked_drop(ref, had);
@@ -61,16 +61,76 @@ int __ka_chunked_grow(struct ka_chunked_ref ref, size_t total, gfp_t gfp)
 }
 EXPORT_SYMBOL_KARENA(__ka_chunked_grow);
 
-int __ka_chunked_extend(struct ka_chunked_ref ref, size_t len, gfp_t gfp)
+int __ka_chunked_extend(struct ka_ref ref, size_t len, gfp_t gfp)
 {
 	const int err = __ka_chunked_grow(ref, len, gfp);
-	size_t n, index = ref.raw->len;
+	size_t n, index = ka_chunked_len(ref);
 
 	if (err)
 		return err;
 	ka_chunked_set_len(ref, len);
 	for (void *run; (run = ka_chunked_run(ref, index, &n)); index += n)
-		memset(run, 0, n * ref.layout->size);
+		memset(run, 0, n * ref.type->elem_size);
 	return 0;
 }
 EXPORT_SYMBOL_KARENA(__ka_chunked_extend);
+
+int __ka_chunked_reserve(struct ka_ref ref, size_t total, gfp_t gfp)
+{
+	struct ka_chunked *raw = ka_chunked(ref);
+	const int err = __ka_chunked_grow(ref, total, gfp);
+
+	if (!err)
+		raw->reserved = max_t(size_t, raw->reserved, ka_chunks_for(ref, total));
+	return err;
+}
+EXPORT_SYMBOL_KARENA(__ka_chunked_reserve);
+
+int __ka_chunked_shrink(struct ka_ref ref, gfp_t gfp)
+{
+	if (!ka_check_busy(ref, KA_IDLE))
+		return -EBUSY;
+	ka_chunked(ref)->reserved = 0;
+	ka_chunked_trim(ref, 0);
+	return __ka_store_shrink(ka_chunk_table(ref), gfp);
+}
+EXPORT_SYMBOL_KARENA(__ka_chunked_shrink);
+
+/* The copies wait past the length, which is still 0. */
+static int copy_elements(struct ka_ref to, struct ka_ref from, size_t len, gfp_t gfp)
+{
+	struct ka_copier copier;
+	size_t done;
+	int err = 0;
+
+	ka_copier_begin(&copier, to, from);
+	for (done = 0; !err && done < len; done += !err)
+		err = ka_copy(&copier, ka_chunked_slot(to, done), ka_chunked_slot(from, done), gfp);
+	while (err && done)
+		ka_destroy(to.type, ka_chunked_slot(to, --done));
+	ka_copier_end(&copier);
+	return err;
+}
+
+int __ka_chunked_clone(struct ka_ref to, struct ka_ref from, gfp_t gfp)
+{
+	const size_t len = ka_chunked_len(from);
+	int err = __ka_chunked_grow(to, len, gfp);
+	size_t n, index = 0;
+
+	if (err)
+		return err;
+	ka_chunked_set_len(to, len);
+	if (!ka_copies(to.type)) {
+		for (const void *run; (run = ka_chunked_run(from, index, &n)); index += n)
+			memcpy(ka_chunked_slot(to, index), run, n * to.type->elem_size);
+		return 0;
+	}
+	ka_chunked(to)->len = 0;
+	err = copy_elements(to, from, len, gfp);
+	ka_chunked(to)->len = len;
+	if (err)
+		ka_chunked_set_len(to, 0);
+	return err;
+}
+EXPORT_SYMBOL_KARENA(__ka_chunked_clone);

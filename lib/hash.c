@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* SipHash for the hasher, and the seeds of tables. */
-#include <karena/hash.h>
+#include "internal.h"
+
 #include <karena/internal/secret.h>
 
 u64 __ka_siphash_u64(u64 key0, u64 key1, u64 state, u64 value)
@@ -18,6 +19,24 @@ u64 __ka_siphash(u64 key0, u64 key1, const void *bytes, size_t len)
 	return siphash(bytes, len, &key);
 }
 EXPORT_SYMBOL_KARENA(__ka_siphash);
+
+u64 __ka_strong_hash(u64 seed0, u64 seed1, ka_hash_fn *hash, const void *key)
+{
+	struct ka_hasher h = ka_hasher_start((u64[]){ seed0, seed1 }, true);
+
+	hash(&h, key);
+	return ka_hasher_end(&h);
+}
+EXPORT_SYMBOL_KARENA(__ka_strong_hash);
+
+/* For a key of up to two words, which are given as they were in memory. */
+u64 __ka_strong_hash_words(u64 seed0, u64 seed1, ka_hash_fn *hash, u64 first, u64 second)
+{
+	const u64 key[2] __aligned(16) = { first, second };
+
+	return __ka_strong_hash(seed0, seed1, hash, key);
+}
+EXPORT_SYMBOL_KARENA(__ka_strong_hash_words);
 
 /* Learning one table's seed tells nothing about another's. */
 void __ka_hash_seed(u64 key[2])

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Making a hash index ready to be filled again. */
-#include <karena/hash.h>
-#include <karena/internal/index.h>
+/* Sizing, emptying, rebuilding and mending a table's hash index. */
+#include "internal.h"
 
 #define TAG(n)		(((n) < 2 ? (n) + 0x80 : (n)) * KA_TAG_ONES)
 #define TAGS_4(n)	TAG(n), TAG((n) + 1), TAG((n) + 2), TAG((n) + 3)
@@ -11,54 +10,264 @@
 const u64 __ka_tags[256] = { TAGS_64(0), TAGS_64(64), TAGS_64(128), TAGS_64(192) };
 EXPORT_SYMBOL_KARENA(__ka_tags);
 
-static bool is_right_size(struct ka_ref groups, size_t need)
+u64 ka_index_hash(struct ka_ref ref, const void *key)
 {
-	if (need > ka_array_capacity(groups))
-		return false;
-	if (!groups.raw->cap || groups.layout->supply != KA_SUPPLY_HEAP)
-		return true;
-	return need > groups.layout->room &&
-	       ka_quantize(groups.home, need * groups.layout->size) >= ka_array_allocated(groups);
+	struct ka_hasher h = ka_hasher_start(ka_index(ref)->seed, ka_index(ref)->strong);
+
+	ref.type->hash(&h, key);
+	return ka_hasher_end(&h);
 }
 
-/*
- * Give @groups the right storage for @len elements. Returns 1 if
- * that is new storage, with nothing in it, and 0 if the old will do.
- */
-int __ka_index_resize(struct ka_ref groups, size_t len, gfp_t gfp)
+/* The groups that the store has room for, beside the log. */
+static size_t nr_groups(struct ka_ref ref)
 {
-	const size_t need = KA_GROUPS_FOR(len);
-	struct ka_array fresh = {};
-	struct ka_ref spare = groups;
-	int err;
+	const size_t cap = ka_store_capacity(ka_table_groups(ref));
 
-	if (is_right_size(groups, need))
-		return 0;
-	spare.raw = &fresh;
-	err = ka_array_reserve(spare, need, gfp);
-	if (err)
-		return err;
-	ka_array_free(groups);
-	*groups.raw = fresh;
-	return 1;
+	return cap - cap / (KA_LOG_SHARE + 1);
 }
-EXPORT_SYMBOL_KARENA(__ka_index_resize);
+
+static u32 *log_of(struct ka_ref ref)
+{
+	return ka_store_slot(ka_table_groups(ref), nr_groups(ref));
+}
+
+static size_t log_size(struct ka_ref ref)
+{
+	return (ka_store_capacity(ka_table_groups(ref)) - nr_groups(ref)) *
+	       (sizeof(struct ka_group) / sizeof(u32));
+}
+
+/* Inserts alone grow an index at a load of 7/12, where few groups overflow. */
+size_t ka_index_capacity(struct ka_ref ref)
+{
+	const u64 usual = (ka_store_in_room(ka_table_groups(ref)) ? 9ULL : 7) * nr_groups(ref) / 2;
+
+	return max_t(size_t, min_t(u64, usual, KA_MAX_LEN), ka_index(ref)->reserved);
+}
+
+bool ka_index_is_alarmed(struct ka_ref ref)
+{
+	return ka_index(ref)->longest > KA_PROBE_ALARM && !ka_index(ref)->strong;
+}
+
+static void set_limit(struct ka_ref ref)
+{
+	struct ka_index *index = ka_index(ref);
+
+	index->limit = index->logging || ka_index_is_alarmed(ref) ? 0 : ka_index_capacity(ref);
+}
 
 /* Empty the index. This is when it takes a seed, and when an alarm turns it to SipHash. */
-void __ka_index_wipe(struct ka_index *index, struct ka_ref groups, bool siphash)
+static void wipe_all(struct ka_ref ref)
 {
-	const size_t nr = ka_array_capacity(groups);
-	const bool harden = !index->strong && (siphash || index->longest > KA_PROBE_ALARM);
+	struct ka_index *index = ka_index(ref);
+	const bool harden = ka_index_is_alarmed(ref) || (*ref.type->siphash && !index->strong);
 
-	index->limit = ka_index_capacity(index, groups);
-	if (!nr)
-		return;
 	if (harden || !(index->seed[0] | index->seed[1]))
 		__ka_hash_seed(index->seed);
 	index->strong |= harden;
-	index->stale = 0;
 	index->longest = 0;
-	ka_array_set_len(groups, nr);
-	memset(ka_array_data(groups), 0, nr * sizeof(u64));
+	index->logging = false;
+	index->groups.len = nr_groups(ref);
+	memset(ka_table_controls(ref), 0, index->groups.len * sizeof(u64));
+	set_limit(ref);
 }
-EXPORT_SYMBOL_KARENA(__ka_index_wipe);
+
+/* In place. If that sounds the alarm, it is done once more, with SipHash. */
+void ka_index_rebuild(struct ka_ref ref)
+{
+	if (!nr_groups(ref))
+		return;
+	do {
+		wipe_all(ref);
+		if (ka_sparse_len(ref))
+			ref.type->index_all(ref.c);
+	} while (ka_index_is_alarmed(ref));
+}
+
+/* Each entry is in the group that was logged for it, or in one that overflow bits lead to. */
+static void wipe_logged(struct ka_ref ref)
+{
+	const struct ka_index *index = ka_index(ref);
+	u64 *controls = ka_table_controls(ref);
+	const u32 *log = log_of(ref);
+
+	for (size_t i = 0; i < index->logged; i++) {
+		for (size_t at = log[i], more = true; more; at = ka_index_after(index, at)) {
+			more = controls[at] >> 8 * KA_GROUP_SLOTS;
+			controls[at] = 0;
+		}
+	}
+}
+
+/* For a clear. It reads no key, since the caller may have freed those. */
+void __ka_table_wipe(struct ka_ref ref)
+{
+	struct ka_index *index = ka_index(ref);
+
+	if (!index->groups.len)
+		return;
+	if (ka_index_is_alarmed(ref) || (ka_sparse_len(ref) && !index->logging))
+		wipe_all(ref);
+	else if (ka_sparse_len(ref))
+		wipe_logged(ref);
+	index->longest = 0;
+	index->logged = 0;
+	index->logging = ka_array_len(ref) < log_size(ref);
+	set_limit(ref);
+}
+EXPORT_SYMBOL_KARENA(__ka_table_wipe);
+
+static void log_insert(struct ka_ref ref, u64 hash)
+{
+	struct ka_index *index = ka_index(ref);
+
+	if (index->logged < log_size(ref)) {
+		log_of(ref)[index->logged++] = ka_index_home(index, hash);
+	} else {
+		index->logging = false;
+		set_limit(ref);
+	}
+}
+
+/* For an index that has room. */
+void ka_index_add(struct ka_ref ref, u64 hash, size_t elem)
+{
+	if (ka_index(ref)->logging)
+		log_insert(ref, hash);
+	ka_index_insert(ka_index(ref), ka_table_controls(ref), hash, elem);
+}
+
+/* Move to a new store of @groups, and fill it. */
+static int resize(struct ka_ref ref, size_t groups, size_t reserved, gfp_t gfp)
+{
+	const struct ka_store store = ka_table_groups(ref);
+	struct ka_store fresh = store;
+	struct ka_buffer buffer = {};
+	int err;
+
+	fresh.raw = &buffer;
+	err = ka_store_reserve(fresh, KA_WITH_LOG(groups), gfp);
+	if (err)
+		return err;
+	ka_store_free(store);
+	*store.raw = buffer;
+	ka_index(ref)->reserved = reserved;
+	ka_index(ref)->limit = 0;
+	ka_index_rebuild(ref);
+	return 0;
+}
+
+/* Returns 1 if it had to be rebuilt: a room is not set up until it is used. */
+static int make_ready(struct ka_ref ref)
+{
+	if (ka_index(ref)->groups.len && !ka_index_is_alarmed(ref))
+		return 0;
+	ka_index_rebuild(ref);
+	return 1;
+}
+
+/* Make room for @len entries, by at least doubling. Returns 1 if the index was rebuilt. */
+int ka_index_expand(struct ka_ref ref, size_t len, gfp_t gfp)
+{
+	if (len <= ka_index_capacity(ref))
+		return make_ready(ref);
+	return ka_store_refusal(&ref.type->elems, len) ?:
+	       resize(ref, max3(2 * nr_groups(ref), len / 7 * 2 + 2, (size_t)2), 0, gfp) ?: 1;
+}
+
+/* The slow path of an insert with @hash. Returns 1 if that hash is out of date. */
+int __ka_table_prepare(struct ka_ref ref, u64 hash, gfp_t gfp)
+{
+	int rebuilt;
+
+	if (!ka_check_busy(ref, KA_IDLE))
+		return -EBUSY;
+	rebuilt = ka_index_expand(ref, ka_sparse_len(ref) + 1, gfp);
+	if (!rebuilt && ka_index(ref)->logging)
+		log_insert(ref, hash);
+	return rebuilt;
+}
+EXPORT_SYMBOL_KARENA(__ka_table_prepare);
+
+/* A reserve may fill an index to 3/4. One with entries at least doubles, to bound the rebuilding. */
+int ka_index_reserve(struct ka_ref ref, size_t total, gfp_t gfp)
+{
+	const size_t need = KA_GROUPS_FOR(total), nr = nr_groups(ref);
+	struct ka_index *index = ka_index(ref);
+
+	if (need > nr)
+		return resize(ref, ka_sparse_len(ref) ? max(need, 2 * nr) : need, total, gfp);
+	index->reserved = max_t(size_t, index->reserved, total);
+	if (!make_ready(ref))
+		set_limit(ref);
+	return 0;
+}
+
+int ka_index_shrink(struct ka_ref ref, gfp_t gfp)
+{
+	const size_t len = ka_sparse_len(ref), need = KA_WITH_LOG(KA_GROUPS_FOR(len));
+	const struct ka_store store = ka_table_groups(ref);
+
+	if (!store.raw->cap || store.layout->supply != KA_SUPPLY_HEAP ||
+	    (need > store.layout->room &&
+	     ka_quantize(ka_home(ref), need * store.layout->size) >= ka_store_allocated(store)))
+		return 0;
+	return resize(ref, KA_GROUPS_FOR(len), len, gfp);
+}
+
+static size_t before(const struct ka_index *index, size_t group)
+{
+	return (group ?: index->groups.len) - 1;
+}
+
+/* The most groups that any entry in group @at has passed, of those with the overflow bit of @hash. */
+static size_t most_passed(struct ka_ref ref, size_t at, u64 hash)
+{
+	const struct ka_index *index = ka_index(ref);
+	u64 *controls = ka_table_controls(ref);
+	const u64 low_bits = 0xf * KA_TAG_ONES;
+	u64 match = ka_group_match(controls[at] & low_bits, ka_hash_tags(hash) & low_bits);
+	size_t most = 0;
+
+	for (; match; match &= match - 1) {
+		const size_t slot = ka_first_slot(match);
+		const u8 tag = controls[at] >> 8 * slot;
+		size_t home;
+
+		if (!tag || (tag ^ hash) & 0xf)
+			continue;
+		home = ka_index_slots(index, controls, at)[slot];
+		home = ka_index_home(index, ka_index_hash(ref, ka_array_slot(ref, home)));
+		most = max(most, at >= home ? at - home : at + index->groups.len - home);
+	}
+	return most;
+}
+
+/*
+ * An entry with @hash has gone, which had set its overflow bit in @passed groups. Walk back
+ * from the last group that the bit leads to, and clear it wherever no other entry needs it.
+ */
+void __ka_table_mend(struct ka_ref ref, u64 hash, u32 passed)
+{
+	const struct ka_index *index = ka_index(ref);
+	const u64 bit = ka_overflow_bit(hash);
+	u64 *controls = ka_table_controls(ref);
+	size_t at = ka_index_home(index, hash) + passed, ahead = passed, needed = 0;
+
+	if (at >= index->groups.len)
+		at -= index->groups.len;
+	for (; controls[at] & bit && ahead + 1 < (size_t)passed + index->longest; ahead++)
+		at = ka_index_after(index, at);
+	for (; ahead; ahead--) {
+		needed = max(needed, most_passed(ref, at, hash));
+		if (needed >= ahead)
+			return;
+		at = before(index, at);
+		if (needed)
+			needed--;
+		else if (ahead <= passed)
+			controls[at] &= ~bit;
+	}
+}
+EXPORT_SYMBOL_KARENA(__ka_table_mend);

@@ -1,75 +1,179 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Work on a whole sparse array. */
-#include <karena/sparse_array.h>
+#include "internal.h"
 
-/* The slots grow last, so that a failure moves no element. */
-int __ka_sparse_reserve(struct ka_sparse_ref ref, size_t total, gfp_t gfp)
+int __ka_sparse_next(struct ka_ref ref, size_t from)
 {
-	return ka_array_refusal(ref.slots.layout, total) ?:
-	       ka_array_reserve(ref.live, KA_WORDS_FOR(total), gfp) ?:
-	       ka_array_reserve(ref.slots, total, gfp);
+	struct ka_cursor at = { .index = from / KA_WORD_BITS + 1, .bits = -ka_bit_mask(from) };
+	size_t index;
+
+	return ka_sparse_advance(ref, &at, &index) ? (int)index : -ENOENT;
+}
+EXPORT_SYMBOL_KARENA(__ka_sparse_next);
+
+/* Returns the index of a new slot at the end. The slots grow last, so that a failure moves none. */
+int __ka_sparse_append(struct ka_ref ref, gfp_t gfp)
+{
+	const size_t index = ka_array_len(ref);
+	int err = 0;
+
+	if (index / KA_WORD_BITS == ka_sparse(ref)->live.len)
+		err = ka_live_extend(ref, gfp);
+	err = err ?: ka_store_expand(ka_array_store(ref), 1, gfp);
+	if (err)
+		return err;
+	ka_store_claim(ka_array_store(ref), 1);
+	ka_live_assign(ref, index, true);
+	return index;
+}
+EXPORT_SYMBOL_KARENA(__ka_sparse_append);
+
+int __ka_sparse_reserve(struct ka_ref ref, size_t total, gfp_t gfp)
+{
+	if (!ka_check_busy(ref, KA_IDLE))
+		return -EBUSY;
+	return ka_store_refusal(&ref.type->elems, total) ?: ka_live_reserve(ref, total, gfp) ?:
+	       ka_store_reserve(ka_array_store(ref), total, gfp);
 }
 EXPORT_SYMBOL_KARENA(__ka_sparse_reserve);
 
-/* Close the holes, keeping the elements' order. */
-void __ka_sparse_compact(struct ka_sparse_ref ref, ka_moved_fn *moved, void *ctx)
+/* The hooks find the array empty. They cannot add to it, so its memory stays as it is. */
+void __ka_sparse_destroy_all(struct ka_ref ref)
 {
-	struct ka_bit_cursor at = {};
-	size_t from, to = 0;
+	const struct ka_store slots = ka_array_store(ref), live = ka_live_store(ref);
+	const size_t was = slots.raw->len, words = live.raw->len;
+	const unsigned long *bits = ka_store_data(live);
+	const enum ka_busy outer = ka_enter(ref, KA_DESTROYING);
 
-	if (!ref.raw->holes)
+	ka_sparse_reset(ref);
+	for (size_t word = 0; word < words; word++) {
+		word = __ka_live_next_word(bits, ka_store_capacity(live), words, word);
+		for (unsigned long left = word < words ? bits[word] : 0; left; left &= left - 1)
+			ka_destroy(ref.type, ka_store_slot(slots, word * KA_WORD_BITS + __ffs(left)));
+	}
+	ka_leave(ref, outer);
+	ka_store_show(slots, was);
+}
+EXPORT_SYMBOL_KARENA(__ka_sparse_destroy_all);
+
+/* Drop the holes past the last element, and link the rest again, the lowest first. */
+void ka_sparse_relink(struct ka_ref ref)
+{
+	const unsigned long *words = ka_live_words(ref);
+	struct ka_sparse *raw = ka_sparse(ref);
+	size_t end = ka_array_len(ref);
+
+	while (end && !ka_bit_test(words, end - 1))
+		end--;
+	ka_store_set_len(ka_array_store(ref), end);
+	ka_live_set_len(ref, end);
+	raw->holes = 0;
+	raw->next_hole = 0;
+	while (end--) {
+		if (!ka_bit_test(words, end)) {
+			raw->holes++;
+			ka_sparse_link_hole(ref, end);
+		}
+	}
+}
+
+/* A type with no hooks does not check that it is frozen before it adds or removes. */
+static bool tell_moved(struct ka_ref ref, ka_moved_fn *moved, size_t from, size_t to, void *ctx)
+{
+	const size_t len = ka_array_len(ref);
+
+	moved(from, to, ctx);
+	return ka_loop_check(ref, ka_array_len(ref) == len && !ka_sparse(ref)->next_hole);
+}
+
+/* Close the holes, keeping the elements' order. Meanwhile no hole is linked. */
+void __ka_sparse_compact(struct ka_ref ref, ka_moved_fn *moved, void *ctx)
+{
+	struct ka_cursor at = {};
+	size_t from;
+
+	if (!ka_check_busy(ref, KA_IDLE) || !ka_sparse(ref)->holes)
 		return;
-	for (; ka_bit_step(ref.live, &at, &from); to++) {
+	ka_note_change(ref);
+	ka_enter(ref, KA_FROZEN);
+	ka_sparse(ref)->next_hole = 0;
+	for (size_t to = 0; ka_sparse_advance(ref, &at, &from); to++) {
 		if (from == to)
 			continue;
-		memcpy(ka_array_slot(ref.slots, to), ka_array_slot(ref.slots, from),
-		       ref.slots.layout->size);
-		ka_bit_assign(ref.live, from, false);
-		ka_bit_assign(ref.live, to, true);
-		if (moved)
-			moved(from, to, ctx);
+		memcpy(ka_array_slot(ref, to), at.elem, ref.type->elems.size);
+		ka_live_assign(ref, to, true);
+		ka_live_assign(ref, from, false);
+		if (moved && !tell_moved(ref, moved, from, to, ctx))
+			break;
 	}
-	ka_sparse_cut(ref, to);
+	ka_leave(ref, KA_IDLE);
+	ka_sparse_relink(ref);
 }
 EXPORT_SYMBOL_KARENA(__ka_sparse_compact);
 
-/* Drop the holes past the last element, and link the rest again, the lowest first. */
-static void drop_last_holes(struct ka_sparse_ref ref)
+int __ka_sparse_shrink(struct ka_ref ref, gfp_t gfp)
 {
-	size_t end = ref.raw->slots.len;
-
-	while (end && !ka_bit_test(ref.live, end - 1))
-		end--;
-	ka_sparse_cut(ref, end);
-	while (end--)
-		if (!ka_bit_test(ref.live, end))
-			ka_sparse_link_hole(ref, end);
-}
-
-int __ka_sparse_shrink(struct ka_sparse_ref ref, gfp_t gfp)
-{
-	drop_last_holes(ref);
-	return __ka_array_shrink(ref.live, gfp) ?: __ka_array_shrink(ref.slots, gfp);
+	if (!ka_check_busy(ref, KA_IDLE))
+		return -EBUSY;
+	ka_sparse_relink(ref);
+	return ka_live_shrink(ref, gfp) ?: __ka_store_shrink(ka_array_store(ref), gfp);
 }
 EXPORT_SYMBOL_KARENA(__ka_sparse_shrink);
 
-/* Make @to, which must have no elements, a copy of @from's bytes. */
-int __ka_sparse_mirror(struct ka_sparse_ref to, struct ka_sparse_ref from, gfp_t gfp)
+/* Copy each element through its hooks into the same slot of @to, which has no length yet. */
+static int copy_elements(struct ka_ref to, struct ka_ref from, size_t slots, gfp_t gfp)
 {
-	const size_t slots = from.raw->slots.len, words = KA_WORDS_FOR(slots);
-	const int err = __ka_sparse_reserve(to, slots, gfp);
+	unsigned long *done = memset(ka_live_words(to), 0, KA_WORDS_FOR(slots) * sizeof(long));
+	struct ka_copier copier;
+	struct ka_cursor at = {};
+	size_t index;
+	int err = 0;
 
-	if (err || to.raw == from.raw)
-		return err;
-	ka_sparse_forget(to);
-	if (slots) {
-		memcpy(ka_array_claim(to.slots, slots), ka_array_data(from.slots),
-		       slots * to.slots.layout->size);
-		memcpy(ka_array_claim(to.live, words), ka_array_data(from.live),
-		       words * sizeof(long));
+	ka_copier_begin(&copier, to, from);
+	while (!err && ka_sparse_advance(from, &at, &index) && index < slots) {
+		err = ka_copy(&copier, ka_array_slot(to, index), at.elem, gfp);
+		ka_bit_assign(done, index, !err);
 	}
-	to.raw->holes = from.raw->holes;
-	to.raw->next_hole = from.raw->next_hole;
+	for (index = 0; err && index < slots; index++)
+		if (ka_bit_test(done, index))
+			ka_destroy(to.type, ka_array_slot(to, index));
+	ka_copier_end(&copier);
+	return err;
+}
+
+/* Give @to, which is reset and has room, the same elements at the same indices. */
+int ka_sparse_copy(struct ka_ref to, struct ka_ref from, gfp_t gfp)
+{
+	const struct ka_store store = ka_array_store(to);
+	const size_t slots = ka_array_len(from);
+	int err = 0;
+
+	if (!slots)
+		return 0;
+	memcpy(ka_store_claim(store, slots), ka_array_data(from), slots * store.layout->size);
+	if (ka_copies(to.type)) {
+		store.raw->len = 0;
+		err = copy_elements(to, from, slots, gfp);
+		store.raw->len = slots;
+	} else {
+		memcpy(ka_live_words(to), ka_live_words(from), KA_WORDS_FOR(slots) * sizeof(long));
+	}
+	if (err) {
+		ka_sparse_reset(to);
+		return err;
+	}
+	ka_live_set_len(to, slots);
+	ka_sparse(to)->holes = ka_sparse(from)->holes;
+	ka_sparse(to)->next_hole = ka_sparse(from)->next_hole;
+	/* The source has a hole that is not linked while it destroys or compacts. */
+	if (ka_busy(from) || ka_copies(to.type))
+		ka_sparse_relink(to);
 	return 0;
 }
-EXPORT_SYMBOL_KARENA(__ka_sparse_mirror);
+
+int __ka_sparse_clone(struct ka_ref to, struct ka_ref from, gfp_t gfp)
+{
+	ka_sparse_reset(to);
+	return __ka_sparse_reserve(to, ka_array_len(from), gfp) ?: ka_sparse_copy(to, from, gfp);
+}
+EXPORT_SYMBOL_KARENA(__ka_sparse_clone);

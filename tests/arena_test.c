@@ -22,6 +22,8 @@ struct model {
 		struct ka_mark mark;
 		size_t nr_blocks, used;
 	} marks[8];
+	struct ka_mark dead[32];	/* each above the position that its arena went back to */
+	size_t nr_dead;
 };
 
 static void check_blocks(struct trial *trial, const struct model *model)
@@ -60,6 +62,27 @@ static void add_or_grow(struct trial *trial, struct model *model)
 	model->nr_blocks += !grow;
 }
 
+static void rewind_to(struct trial *trial, struct model *model, size_t to)
+{
+	check_blocks(trial, model);
+	ka_arena_rewind(&trial->arena, model->marks[to].mark);
+	KUNIT_ASSERT_EQ(trial->test, ka_arena_used(&trial->arena), model->marks[to].used);
+	model->nr_blocks = model->marks[to].nr_blocks;
+	while (--model->depth > to)
+		if (model->marks[model->depth].used > model->marks[to].used)
+			model->dead[model->nr_dead++ % ARRAY_SIZE(model->dead)] =
+				model->marks[model->depth].mark;
+	model->depth++;
+}
+
+static void try_a_dead_mark(struct trial *trial, struct model *model)
+{
+	const size_t i = random_below(&trial->seed, min(model->nr_dead, ARRAY_SIZE(model->dead)));
+
+	EXPECT_MISUSE(trial->test, KA_MISUSE_MARK, "the mark is",
+		      ka_arena_rewind(&trial->arena, model->dead[i]));
+}
+
 static void arena_trial(struct trial *trial)
 {
 	struct model *model = aligned_scrap(trial->test, sizeof(*model));
@@ -75,13 +98,13 @@ static void arena_trial(struct trial *trial)
 			model->marks[model->depth].used = ka_arena_used(arena);
 			model->marks[model->depth++].nr_blocks = model->nr_blocks;
 		} else if (op < 10 && model->depth) {
-			const size_t to = random_below(&trial->seed, model->depth);
-
-			check_blocks(trial, model);
-			ka_arena_rewind(arena, model->marks[to].mark);
-			KUNIT_ASSERT_EQ(trial->test, ka_arena_used(arena), model->marks[to].used);
-			model->nr_blocks = model->marks[to].nr_blocks;
-			model->depth = to + 1;
+			rewind_to(trial, model, random_below(&trial->seed, model->depth));
+		} else if (op > 59 && model->nr_dead) {
+			try_a_dead_mark(trial, model);
+		} else if (op == 59 && model->depth > 3) {
+			/* Forget the marks, which stay good, so that the dead ones pile up. */
+			model->marks[0] = model->marks[model->depth - 1];
+			model->depth = 1;
 		} else if (op == 10) {
 			check_blocks(trial, model);
 			ka_arena_reset(arena);
@@ -177,7 +200,8 @@ static void rounds_that_differ_do_not_pile_up(struct kunit *test)
 		for (size_t i = 0; i < round; i++)
 			must_bump(test, &arena, 8000);
 		must_bump(test, &arena, 400000 - 1000 * round);
-		KUNIT_ASSERT_LT(test, ka_arena_allocated_size(&arena), MIB);
+		KUNIT_ASSERT_LT(test, ka_arena_allocated_size(&arena),
+				2 * ka_arena_peak(&arena) + 256 * KIB);
 		ka_arena_reset(&arena);
 	}
 }
@@ -287,7 +311,6 @@ static void an_older_array_survives_growth_inside_a_mark(struct kunit *test)
 
 	ka_arena_rewind(&arena, outer);
 	KUNIT_EXPECT_EQ(test, ka_arena_used(&arena), 0);
-	KUNIT_EXPECT_EQ(test, stats_of(test_heap).live_objects, 1);
 }
 
 static void scribble(struct kunit *test, struct ka_arena *arena)
@@ -323,8 +346,217 @@ static void an_array_without_its_arena_is_reported(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, err, -ENOMEM);
 }
 
+static void every_dead_mark_is_refused(struct kunit *test)
+{
+	struct ka_mark *live = aligned_scrap(test, 80 * sizeof(*live)), *dead = live + 40;
+	ka_scoped(ka_arena) arena = {};
+
+	for (int i = 0; i < 40; i++) {
+		live[i] = ka_arena_mark(&arena);
+		if (i % 2)
+			must_bump(test, &arena, 50);
+		dead[i] = ka_arena_mark(&arena);
+		ka_arena_rewind(&arena, live[i]);
+		must_bump(test, &arena, 300);
+	}
+	for (int top = 39; top >= 0; top -= 3) {
+		ka_arena_mark(&arena);
+		for (int i = 0; i < 40; i++)
+			EXPECT_MISUSE(test, KA_MISUSE_MARK, "the mark is",
+				      ka_arena_rewind(&arena, dead[i]));
+		ka_arena_rewind(&arena, live[top]);
+		must_bump(test, &arena, 20000);
+	}
+}
+
+static void an_empty_arena_serves_what_fits_its_cap(struct kunit *test)
+{
+	ka_scoped(ka_arena) arena = {};
+	u64 seed = 1;
+
+	ka_arena_init_with(&arena, test_heap, &(struct ka_arena_opts){ .cap = 64 * KIB });
+	for (int round = 0; round < 100; round++) {
+		const size_t size = 1 + random_below(&seed, round % 2 ? 9000 : 64 * KIB - 128);
+		size_t held;
+
+		must_bump(test, &arena, size);
+		while (ka_arena_alloc(&arena, size, 8, GFP_KERNEL))
+			;
+		ka_arena_reset(&arena);
+		held = ka_arena_allocated_size(&arena);
+		KUNIT_ASSERT_LE(test, held, 64 * KIB);
+		KUNIT_ASSERT_NULL(test, ka_arena_alloc(&arena, 64 * KIB, 8, GFP_KERNEL));
+		KUNIT_ASSERT_EQ(test, ka_arena_allocated_size(&arena), held);
+	}
+}
+
+/* Blocks of any size, with scopes, an array that grows in place and one that grows in them. */
+static void run_round(struct kunit *test, struct ka_arena *arena, u64 seed)
+{
+	struct items old, young;
+
+	items_init(&old, arena);
+	for (u32 left = random_below(&seed, 12); left; left--) {
+		must_bump(test, arena, random_size(&seed, 12));
+		if (random_below(&seed, 2)) {
+			ka_arena_scope(arena);
+
+			items_init(&young, arena);
+			push_items(test, &young, random_below(&seed, 300));
+			push_items(test, &old, random_below(&seed, 100));
+			must_bump(test, arena, random_size(&seed, 10));
+		}
+	}
+	ka_arena_reset(arena);
+}
+
+static void a_repeated_round_needs_no_heap(struct kunit *test)
+{
+	for (u64 seed = 1; seed <= STEPS / 10; seed++) {
+		ka_scoped(ka_arena) arena = {};
+
+		ka_arena_init(&arena, test_heap);
+		ka_heap_fail_from(test_heap, 0);
+		run_round(test, &arena, seed);
+		ka_heap_fail_from(test_heap, 1);
+		run_round(test, &arena, seed);
+		run_round(test, &arena, seed);
+	}
+}
+
+static void a_small_round_keeps_what_a_large_one_had(struct kunit *test)
+{
+	ka_scoped(ka_arena) arena = {};
+
+	ka_arena_init(&arena, test_heap);
+	for (int round = 0; round < 3; round++) {
+		for (int i = 0; i < 2000; i++)
+			must_bump(test, &arena, 100);
+		ka_arena_reset(&arena);
+		ka_heap_fail_from(test_heap, 1);
+		must_bump(test, &arena, 9000);
+		KUNIT_EXPECT_NULL(test, ka_arena_alloc(&arena, MIB, 8, GFP_KERNEL));
+		ka_arena_reset(&arena);
+	}
+}
+
+static void a_reset_can_keep_only_so_much(struct kunit *test)
+{
+	ka_scoped(ka_arena) arena = {};
+
+	ka_arena_init(&arena, test_heap);
+	for (size_t most = 256 * KIB; most; most /= 3) {
+		must_bump(test, &arena, 300 * KIB);
+		for (int i = 0; i < 400; i++)
+			must_bump(test, &arena, 1000);
+		ka_arena_reset_keep(&arena, most);
+		KUNIT_EXPECT_LE(test, ka_arena_allocated_size(&arena), most);
+		KUNIT_EXPECT_GT(test, ka_arena_allocated_size(&arena) + 32 * KIB, most);
+		KUNIT_EXPECT_EQ(test, ka_arena_used(&arena), 0);
+	}
+}
+
+static void each_injected_failure_reaches_the_caller(struct kunit *test)
+{
+	for (unsigned long n = 1; n <= 6; n++) {
+		ka_scoped(ka_arena) arena = {};
+		int failures = 0;
+
+		ka_arena_init(&arena, test_heap);
+		ka_heap_fail_nth(test_heap, n);
+		for (int i = 0; i < 2000; i++)
+			failures += !ka_arena_alloc(&arena, 64, 8, GFP_KERNEL);
+		KUNIT_EXPECT_EQ(test, failures, 1);
+	}
+}
+
+/* Through @depth scopes. For an odd @n, the inner array is in a side chunk. */
+static void hand_up(struct kunit *test, struct ka_arena *arena, struct items *out, int depth,
+		    size_t n)
+{
+	ka_arena_scope(arena);
+	struct items inner;
+
+	must_bump(test, arena, 700);
+	items_init(&inner, arena);
+	if (depth > 1) {
+		hand_up(test, arena, depth % 2 ? out : &inner, depth - 1, n);
+	} else {
+		if (n % 2)
+			ka_arena_mark(arena);
+		push_items(test, &inner, n);
+	}
+	if (items_len(&inner) && n % 3)
+		items_move(out, &inner);
+	else if (items_len(&inner))
+		items_swap(&inner, out);
+}
+
+static void a_move_does_not_shorten_a_life(struct kunit *test)
+{
+	ka_scoped(ka_arena) arena = {};
+	struct items out;
+
+	for (size_t n = 1; n < 3000; n += n / 2 + 1) {
+		for (int depth = 1; depth < 5; depth++) {
+			const struct ka_mark mark = ka_arena_mark(&arena);
+
+			items_init(&out, &arena);
+			hand_up(test, &arena, &out, depth, n);
+			scribble(test, &arena);
+			must_bump(test, &arena, 100000);
+			push_items(test, &out, n);
+			expect_items(test, &out, 2 * n);
+			ka_arena_rewind(&arena, mark);
+			KUNIT_ASSERT_EQ(test, ka_arena_used(&arena), 0);
+		}
+	}
+}
+
+static void moves_inside_a_scope_go_with_that_scope(struct kunit *test)
+{
+	ka_scoped(ka_arena) arena = {};
+	struct items lasting, brief;
+
+	items_init(&lasting, &arena);
+	hand_up(test, &arena, &lasting, 1, 10);
+	for (int i = 0; i < 200; i++) {
+		ka_arena_scope(&arena);
+
+		items_init(&brief, &arena);
+		hand_up(test, &arena, &brief, 1, 10);
+	}
+	expect_items(test, &lasting, 10);
+	KUNIT_EXPECT_LT(test, ka_arena_used(&arena), 8 * KIB);
+}
+
+static void a_move_to_another_arena_is_refused(struct kunit *test)
+{
+	ka_scoped(ka_arena) scratch = {};
+	ka_scoped(ka_arena) arena = {};
+	struct items to, from, blank = {};
+
+	items_init(&to, &arena);
+	items_init(&from, &scratch);
+	push_items(test, &from, 5);
+	EXPECT_MISUSE(test, KA_MISUSE_STORAGE, "only a clone", items_move(&to, &from));
+	EXPECT_MISUSE(test, KA_MISUSE_STORAGE, "only a clone", items_swap(&to, &from));
+	items_move(&blank, &from);
+	push_items(test, &blank, 5);
+	expect_items(test, &blank, 10);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(random_use_matches_a_model),
+	KUNIT_CASE(every_dead_mark_is_refused),
+	KUNIT_CASE(an_empty_arena_serves_what_fits_its_cap),
+	KUNIT_CASE(a_repeated_round_needs_no_heap),
+	KUNIT_CASE(a_small_round_keeps_what_a_large_one_had),
+	KUNIT_CASE(a_reset_can_keep_only_so_much),
+	KUNIT_CASE(each_injected_failure_reaches_the_caller),
+	KUNIT_CASE(a_move_does_not_shorten_a_life),
+	KUNIT_CASE(moves_inside_a_scope_go_with_that_scope),
+	KUNIT_CASE(a_move_to_another_arena_is_refused),
 	KUNIT_CASE(odd_requests_are_answered_at_once),
 	KUNIT_CASE(typed_and_zeroed_blocks_are_zero_when_reused),
 	KUNIT_CASE(strings_are_copied_and_formatted),

@@ -14,7 +14,7 @@ static void T(check)(struct trial *trial, const struct TYPE *v, const struct mod
 	KUNIT_ASSERT_EQ(trial->test, i, model->len);
 }
 
-#define TRY(call)	ATTEMPT(trial, call, T(check)(trial, v, model))
+#define TRY(call)	ATTEMPT_IN_PLACE(trial, call, T(check)(trial, v, model), T(get)(v, 0))
 
 static void T(add_some)(struct trial *trial, struct TYPE *v, struct model *model, u32 value)
 {
@@ -45,13 +45,72 @@ static void T(add_some)(struct trial *trial, struct TYPE *v, struct model *model
 	}
 }
 
+static void T(add_own)(struct trial *trial, struct TYPE *v, struct model *model)
+{
+	const size_t at = random_below(&trial->seed, model->len + 1);
+	const size_t from = random_below(&trial->seed, model->len);
+	const size_t n = min_t(size_t, random_below(&trial->seed, 4), model->len - from);
+	const int err = TRY(T(insert_range)(v, at, T(at)(v, from), n, GFP_KERNEL));
+	u32 values[3];
+
+	KUNIT_ASSERT_EQ(trial->test, err, FIXED && model->len + n > FIXED ? -ENOSPC : 0);
+	memcpy(values, model->values + from, n * sizeof(*values));
+	for (size_t i = 0; !err && i < n; i++)
+		model_insert(model, at + i, values[i]);
+}
+
+/* A dying element must be gone already. It takes one with the next value along. */
+static void T(reenter)(const struct owner *dying, void *arg)
+{
+	struct reentry *re = arg;
+	u32 next = value_of(dying) + 1;
+	const int at = T(find)(re->c, (struct owner){ &next });
+
+	FOR_EACH(TYPE, re->c, it)
+		KUNIT_ASSERT_TRUE(re->test, !it->value || it->value != dying->value);
+	if (at < 0 || re->n == ARRAY_SIZE(re->removed))
+		return;
+	re->removed[re->n++] = next;
+	KUNIT_ASSERT_EQ(re->test, T(remove)(re->c, at), 0);
+}
+
+/* The body removes and appends at random. Each element must be visited once, in some order. */
+static void T(loop_safely)(struct trial *trial, struct TYPE *v, struct model *model)
+{
+	size_t at = 0;
+
+	FOR_EACH_SAFE(TYPE, v, it) {
+		const u32 op = random_below(&trial->seed, 12);
+
+		KUNIT_ASSERT_TRUE(trial->test, it == T(get)(v, at) && at < model->len &&
+				  value_of(it) == model->values[at]);
+		if (op < 2) {
+			T(remove)(v, at);
+			model_remove(model, at, 1);
+		} else if (op == 2) {
+			T(swap_remove)(v, at);
+			model->values[at] = model->values[--model->len];
+		} else {
+			at++;
+		}
+		if (op == 0) {
+			KUNIT_ASSERT_NOT_NULL(trial->test, T(emplace)(v, GFP_KERNEL));
+			model_insert(model, model->len, 0);
+		}
+	}
+	KUNIT_ASSERT_EQ(trial->test, at, model->len);
+}
+
 static void T(remove_some)(struct trial *trial, struct TYPE *v, struct model *model, u32 value)
 {
 	const size_t at = random_below(&trial->seed, model->len), last = model->len - 1;
 	const size_t n = min_t(size_t, random_below(&trial->seed, 4), model->len - at);
+	struct reentry re = { trial->test, v };
 	struct owner out;
 	size_t removed;
 
+	if (value % 2)
+		on_destroy = (struct destroy_watch){ T(reenter), &re };
 	switch (random_below(&trial->seed, 7)) {
 	case 0 ... 1:
 		KUNIT_ASSERT_EQ(trial->test, T(remove_range)(v, at, n), 0);
@@ -78,6 +137,9 @@ static void T(remove_some)(struct trial *trial, struct TYPE *v, struct model *mo
 		KUNIT_ASSERT_EQ(trial->test, value_of(&out), model->values[--model->len]);
 		owner_destroy(&out);
 	}
+	on_destroy.fn = NULL;
+	for (size_t i = 0; i < re.n; i++)
+		model_remove(model, model_find(model, re.removed[i]), 1);
 }
 
 static void T(reshape)(struct trial *trial, struct TYPE *v, struct TYPE *other, struct model *model)
@@ -134,6 +196,10 @@ static void T(trial)(struct trial *trial)
 			T(reshape)(trial, v, other, model);
 		else if (model->len && (op < 5 || model->len > MODEL_MAX - 4))
 			T(remove_some)(trial, v, model, value);
+		else if (model->len && op == 5)
+			T(add_own)(trial, v, model);
+		else if (op == 6 && value < 20)
+			T(loop_safely)(trial, v, model);
 		else
 			T(add_some)(trial, v, model, value);
 		T(check)(trial, v, model);

@@ -6,6 +6,15 @@
 
 #define MODEL_MAX	200
 #define FOR_EACH(name, v, it)	ka_array_for_each(name, v, it)
+#define FOR_EACH_SAFE(name, v, it)	ka_array_for_each_safe(name, v, it)
+
+/* What destroy hooks have removed from @c, for the model to follow afterwards. */
+struct reentry {
+	struct kunit *test;
+	void *c;
+	size_t n;
+	u32 removed[3];
+};
 
 struct model {
 	size_t len;

@@ -18,7 +18,7 @@ KA_DEFINE_ARRAY_IN(text, char, KA_HEAP(test_heap));
 KA_DEFINE_FIXED_ARRAY(label, char, 8);
 KA_DEFINE_ARRAY_IN(rows, struct ints, KA_HEAP(test_heap),
 		   .destroy = ints_release, .copy = ints_clone, .equal = ints_equal);
-KA_DEFINE_ARRAY_IN(names, const char *, KA_HEAP(test_heap));
+KA_DEFINE_ARRAY_IN(names, const char *, KA_HEAP(test_heap), KA_ADDRESS_KEYS);
 
 #define EXPECT_INTS(test, name, v, ...) do {						\
 	const int want[] = { __VA_ARGS__ };						\
@@ -38,7 +38,7 @@ static void all_zeroes_is_empty_and_small(struct kunit *test)
 	struct plain v = {};
 	int out;
 
-	KUNIT_EXPECT_EQ(test, sizeof(v), sizeof(void *) + 8);
+	KUNIT_EXPECT_EQ(test, sizeof(v), sizeof(void *) + 16);
 	KUNIT_EXPECT_EQ(test, sizeof(struct ints), sizeof(v));
 	KUNIT_EXPECT_EQ(test, plain_capacity(&v) + plain_allocated_size(&v), 0);
 	KUNIT_EXPECT_FALSE(test, plain_pop(&v, &out) || plain_last(&v));

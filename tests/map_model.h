@@ -25,7 +25,42 @@ static void T(check)(struct trial *trial, const struct TYPE *m, struct model *mo
 	KUNIT_ASSERT_EQ(trial->test, seen, model->len);
 }
 
-#define TRY(call)	ATTEMPT(trial, call, T(check)(trial, m, model))
+/* The address of entry 0, whether or not there is one. */
+static const void *T(base)(const struct TYPE *m)
+{
+	WITH(EACH, TYPE, m, entry)
+		return entry - T(index_of)(m, entry);
+	return NULL;
+}
+
+#define TRY(call)	ATTEMPT_IN_PLACE(trial, call, T(check)(trial, m, model), T(base)(m))
+
+/* A dying key must be gone already. At times it takes the next key along. */
+static void T(reenter)(const struct owner *dying, void *arg)
+{
+	struct reentry *re = arg;
+	const int index = T(find)(re->m, *dying);
+	u32 next = (value_of(dying) + 1) % KEYS;
+
+	KUNIT_ASSERT_TRUE(re->trial->test,
+			  index < 0 || T(at)(re->m, index)->key.value != dying->value);
+	if (re->depth == 2 || random_below(&re->trial->seed, 4))
+		return;
+	re->depth++;
+	if (T(remove)(re->m, (struct owner){ &next }))
+		model_remove(re->model, next);
+	re->depth--;
+}
+
+/* Put an entry's own key, with its own value or a new one. */
+static void T(put_own)(struct trial *trial, struct TYPE *m, struct model *model, u32 k, u32 v)
+{
+	const entry_t *entry = T(at)(m, T(find)(m, (struct owner){ &k }));
+	const struct owner value = v % 2 ? entry->value : owner_of(v);
+
+	KUNIT_ASSERT_EQ(trial->test, T(put)(m, entry->key, value, GFP_KERNEL), 0);
+	model_put(model, k, value_of(&value));
+}
 
 static int T(find_or_add_status)(struct TYPE *m, struct owner key, entry_t **entry, bool *added)
 {
@@ -161,7 +196,9 @@ static void T(trial)(struct trial *trial)
 {
 	struct TYPE *m = aligned_scrap(trial->test, 2 * sizeof(*m)), *other = m + 1;
 	struct model *model = aligned_scrap(trial->test, sizeof(*model));
+	struct reentry re = { trial, m, model };
 
+	on_destroy_key = (struct destroy_watch){ T(reenter), &re };
 	INIT(m);
 	INIT(other);
 	for (int step = 0; goes_on(step, STEPS); step++) {
@@ -172,6 +209,8 @@ static void T(trial)(struct trial *trial)
 			T(reshape)(trial, m, other, model);
 		else if (op < 10)
 			T(remove_one)(trial, m, model, key);
+		else if (op == 10 && model->live[key])
+			T(put_own)(trial, m, model, key, step);
 		else
 			T(add_one)(trial, m, model, key, step);
 		if (op == 0 || step % 4 == 0)
@@ -180,6 +219,7 @@ static void T(trial)(struct trial *trial)
 	T(release)(m);
 	T(release)(m);
 	T(release)(other);
+	on_destroy_key.fn = NULL;
 }
 
 static void T(matches_a_model)(struct kunit *test)

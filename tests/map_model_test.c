@@ -42,9 +42,26 @@ static bool owner_less(const struct owner *a, const struct owner *b)
 	return *a->value < *b->value;
 }
 
+/* Only a key's hook calls back, so that it knows which entry is dying. */
+static struct destroy_watch on_destroy_key;
+
+static void key_destroy(struct owner *key)
+{
+	if (on_destroy_key.fn && key->value)
+		on_destroy_key.fn(key, on_destroy_key.arg);
+	owner_destroy(key);
+}
+
+struct reentry {
+	struct trial *trial;
+	void *m;
+	struct model *model;
+	unsigned int depth;
+};
+
 #define HOOKS									\
 	.hash = owner_hash, .equal = owner_equal, .less = owner_less,		\
-	.destroy_key = owner_destroy, .copy_key = owner_copy,			\
+	.destroy_key = key_destroy, .copy_key = owner_copy,			\
 	.destroy_value = owner_destroy, .copy_value = owner_copy
 
 #define EACH	ka_map_for_each

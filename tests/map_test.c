@@ -386,9 +386,8 @@ static void a_sorted_map_is_built_in_bulk_and_has_ranges(struct kunit *test)
 	for (int i = 0; i < 300; i++)
 		entries[i] = (struct ranked_entry){ 2 * (i * 37 % 100) - 100, i / 100 };
 	KUNIT_ASSERT_EQ(test, ranked_put(&m, 0, -1, GFP_KERNEL), 0);
-	ka_heap_fail_nth(ka_default_heap, 1);
+	ka_heap_fail_nth(test_heap, 1);
 	KUNIT_EXPECT_EQ(test, ranked_build(&m, entries, 300, GFP_KERNEL), -ENOMEM);
-	ka_heap_fail_nth(ka_default_heap, 0);
 	KUNIT_EXPECT_TRUE(test, ranked_len(&m) == 1 && *ranked_get(&m, 0) == -1);
 
 	KUNIT_ASSERT_EQ(test, ranked_build(&m, entries, 300, GFP_KERNEL), 0);

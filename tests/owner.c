@@ -2,6 +2,7 @@
 #include "owner.h"
 
 struct ka_heap *test_heap;
+struct destroy_watch on_destroy;
 
 struct owner owner_of(u32 value)
 {
@@ -20,6 +21,8 @@ u32 value_of(const struct owner *owner)
 
 void owner_destroy(struct owner *owner)
 {
+	if (on_destroy.fn)
+		on_destroy.fn(owner, on_destroy.arg);
 	ka_free(test_heap, owner->value);
 }
 
@@ -61,12 +64,14 @@ void run_trials(struct kunit *test, void (*run)(struct trial *trial))
 {
 	struct trial trial = { .test = test };
 
+	ka_heap_fail_from(ka_default_heap, 1);
 	for (int round = 0; round < 2; round++) {
 		trial.seed = round + 1;
 		trial.failing = round;
 		script.at = 0;
 		ka_arena_init(&trial.arena, test_heap);
 		run(&trial);
+		on_destroy.fn = NULL;
 		ka_arena_release(&trial.arena);
 		KUNIT_ASSERT_EQ(test, stats_of(test_heap).live_objects, 0);
 	}

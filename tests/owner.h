@@ -25,6 +25,12 @@ int owner_copy(struct owner *to, const struct owner *from, gfp_t gfp);
 bool owner_equal(const struct owner *a, const struct owner *b);
 bool owner_is_multiple(const struct owner *owner, void *of);
 
+/* If it is set, owner_destroy() calls this first. It is cleared for each test. */
+extern struct destroy_watch {
+	void (*fn)(const struct owner *dying, void *arg);
+	void *arg;
+} on_destroy;
+
 #define OWNER_HOOKS	.destroy = owner_destroy, .copy = owner_copy, .equal = owner_equal
 
 /* An emulated kernel under KASAN is a hundred times slower than a process. */
@@ -43,7 +49,7 @@ struct trial {
 	unsigned int failures;
 };
 
-/* Call @run as it is, and again with allocations failing. */
+/* Call @run as it is, and again with allocations failing. The default heap always fails. */
 void run_trials(struct kunit *test, void (*run)(struct trial *trial));
 void trial_arm(struct trial *trial, unsigned long attempt);
 bool trial_failed(struct trial *trial, int err);
@@ -64,6 +70,16 @@ bool trial_failed(struct trial *trial, int err);
 		unchanged;						\
 	}								\
 	__result;							\
+})
+
+/* The same, and after each failure @where must be the address that it was. */
+#define ATTEMPT_IN_PLACE(trial, call, unchanged, where) ({				\
+	const void *__was = (where);							\
+											\
+	ATTEMPT(trial, call, ({								\
+		unchanged;								\
+		KUNIT_ASSERT_TRUE((trial)->test, !(where) || (where) == __was);		\
+	}));										\
 })
 
 /* In a file that is included once for each type, T(len) is that type's len(). */

@@ -28,13 +28,34 @@ static void check(struct trial *trial, const struct owners *s, const struct mode
 		if (index < next || !model->live[index] || value_of(it) != model->values[index] ||
 		    owners_get(s, index) != it)
 			KUNIT_FAIL(trial->test, "index %zu has %u", index, value_of(it));
+		KUNIT_ASSERT_EQ(trial->test, owners_next(s, next), (int)index);
 		next = index + 1;
 		seen++;
 	}
 	KUNIT_ASSERT_EQ(trial->test, seen, model->len);
+	KUNIT_ASSERT_EQ(trial->test, owners_next(s, next), -ENOENT);
 }
 
-#define TRY(call)	ATTEMPT(trial, call, check(trial, s, model))
+#define TRY(call)							\
+	ATTEMPT_IN_PLACE(trial, call, check(trial, s, model), owners_get(s, owners_next(s, 0)))
+
+struct reentry {
+	struct trial *trial;
+	struct owners *s;
+	struct model *model;
+};
+
+static void drop(struct trial *trial, struct owners *s, struct model *model, size_t index);
+
+/* The model has lost the dying element already, and so must the array have. */
+static void reenter(const struct owner *dying, void *arg)
+{
+	const struct reentry re = *(struct reentry *)arg;
+
+	on_destroy.fn = NULL;
+	check(re.trial, re.s, re.model);
+	drop(re.trial, re.s, re.model, value_of(dying));
+}
 
 static void add(struct trial *trial, struct owners *s, struct model *model, u32 value)
 {
@@ -56,11 +77,16 @@ static void add(struct trial *trial, struct owners *s, struct model *model, u32 
 
 static void drop(struct trial *trial, struct owners *s, struct model *model, size_t index)
 {
+	struct reentry re = { trial, s, model };
 	struct owner out;
 
 	KUNIT_ASSERT_EQ(trial->test, owners_is_valid(s, index), model->live[index]);
 	if (!model->live[index])
 		return;
+	model->live[index] = false;
+	model->len--;
+	if (index % 3 == 0)
+		on_destroy = (struct destroy_watch){ reenter, &re };
 	if (index % 2) {
 		KUNIT_ASSERT_EQ(trial->test, owners_remove(s, index), 0);
 	} else {
@@ -68,8 +94,6 @@ static void drop(struct trial *trial, struct owners *s, struct model *model, siz
 		KUNIT_ASSERT_EQ(trial->test, value_of(&out), model->values[index]);
 		owner_destroy(&out);
 	}
-	model->live[index] = false;
-	model->len--;
 }
 
 static void follow(size_t from, size_t to, void *ctx)
@@ -134,6 +158,39 @@ static void random_use_matches_a_model(struct kunit *test)
 	run_trials(test, sparse_trial);
 }
 
+/* Enough for three levels of summary on 32 bits, and two on 64. */
+static void few_elements_are_found_among_many_holes(struct kunit *test)
+{
+	const u32 n = 70000;
+	ka_scoped(bytes) s = {};
+	u32 kept[] = { 0, 63, 64, 4095, 4096, 5000, 65535, 65536, n - 1 };
+	size_t seen = 0;
+
+	for (u32 i = 0; i < n; i++)
+		KUNIT_ASSERT_EQ(test, bytes_add(&s, 1, GFP_KERNEL), (int)i);
+	for (u32 i = 0; i < n; i++) {
+		if (i == kept[seen])
+			seen++;
+		else
+			bytes_remove(&s, i);
+	}
+	for (size_t gone = 0; gone < ARRAY_SIZE(kept); gone++) {
+		seen = gone;
+		ka_sparse_array_for_each(bytes, &s, it)
+			KUNIT_ASSERT_EQ(test, bytes_index_of(&s, it), kept[seen++]);
+		KUNIT_ASSERT_EQ(test, seen, ARRAY_SIZE(kept));
+		KUNIT_ASSERT_EQ(test, bytes_next(&s, 0), (int)kept[gone]);
+		bytes_remove(&s, kept[gone]);
+		if (gone == 3)
+			KUNIT_ASSERT_EQ(test, bytes_reserve(&s, 4 * n, GFP_KERNEL), 0);
+		if (gone == 5)
+			KUNIT_ASSERT_EQ(test, bytes_shrink(&s, GFP_KERNEL), 0);
+	}
+	KUNIT_EXPECT_EQ(test, bytes_next(&s, 0) + bytes_next(&s, SIZE_MAX), 2 * -ENOENT);
+	seen = bytes_add(&s, 1, GFP_KERNEL);
+	KUNIT_EXPECT_EQ(test, bytes_next(&s, 0), (int)seen);
+}
+
 static void a_hole_is_skipped_reused_and_reported(struct kunit *test)
 {
 	struct three s = {};
@@ -189,6 +246,7 @@ static void it_can_live_in_an_arena(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(random_use_matches_a_model),
+	KUNIT_CASE(few_elements_are_found_among_many_holes),
 	KUNIT_CASE(a_hole_is_skipped_reused_and_reported),
 	KUNIT_CASE(churn_within_a_reserve_never_allocates),
 	KUNIT_CASE(it_can_live_in_an_arena),

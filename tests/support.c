@@ -24,6 +24,8 @@ void heap_must_be_empty(struct kunit *test)
 {
 	struct ka_heap *heap = test->priv;
 
+	on_destroy.fn = NULL;
+	ka_heap_fail_from(ka_default_heap, 0);
 	if (!heap)
 		return;
 	KUNIT_EXPECT_EQ(test, stats_of(heap).live_objects, 0);

@@ -24,29 +24,51 @@ struct ka_arena_opts {
 	size_t cap;
 };
 
+/* How far an arena had got at a mark. */
+struct ka_level {
+	u64 serial;
+	size_t position;
+};
+
+/* A rewind to a mark that is newer than @born goes no lower than @position. */
+struct ka_floor {
+	u64 born;
+	size_t position;
+};
+
+/* A rewind that ended the marks after @after, up to @upto, and left the arena at @position. */
+struct ka_rewind {
+	u64 after, upto;
+	size_t position;
+};
+
+#define KA_REWINDS	4
+
 /*
  * All zeroes is an empty arena on the default heap. A position is a count of the
  * bytes handed out before it, whichever chunks they are in.
  */
 struct ka_arena {
 	unsigned long top;		/* where the free part of the current chunk starts */
-	unsigned long inline_end;	/* @end; or 0, so that a sanitizer sees every block */
+	unsigned long inline_end;	/* @end; or 0, to send every request to the slow path */
 	unsigned long start, end;
 	size_t base;			/* the position of @start */
 	struct ka_chunk *chunk;		/* NULL in the caller's buffer */
-	struct ka_chunk *spares;	/* emptied by a rewind, next to use first */
+	struct ka_chunk *spares;	/* emptied by a rewind, the smallest first */
 	struct ka_chunk *sides;		/* of containers that are older than a mark */
 	struct ka_heap *heap;
 	struct ka_arena_opts opts;
-	size_t held, side_bytes, peak;
+	size_t held, in_use, stacked;	/* bytes of all chunks, all but the spares, and the stack */
+	size_t most_in_use, side_bytes, peak;
 	unsigned long id;
 	u64 marks;			/* the serial of the last one taken */
 	u64 reset;			/* what @marks was at the last reset */
 	u64 youngest_side;
-	struct ka_level {
-		u64 serial;
-		size_t position;
-	} newest;			/* the newest mark that is still good */
+	struct ka_level newest;		/* the newest mark that is still good */
+	struct ka_floor floor;		/* of the current chunk */
+	struct ka_spill *spills;	/* older @rewinds, in the arena's own memory */
+	unsigned int nr_rewinds, nr_chunks;
+	struct ka_rewind rewinds[KA_REWINDS];
 };
 
 /* A place to rewind to. It is a plain value, and need not be given back. */
@@ -75,7 +97,8 @@ void ka_arena_init_with(struct ka_arena *arena, struct ka_heap *heap,
  */
 static inline void ka_arena_init(struct ka_arena *arena, struct ka_heap *heap)
 {
-	*arena = (struct ka_arena){ .heap = heap };
+	memset(arena, 0, offsetof(struct ka_arena, rewinds));
+	arena->heap = heap;
 }
 
 /* A chunk serves many requests, so none can ask for special memory. */
@@ -233,6 +256,15 @@ void ka_arena_rewind(struct ka_arena *arena, struct ka_mark mark);
 void ka_arena_reset(struct ka_arena *arena);
 
 /**
+ * ka_arena_reset_keep() - Take back everything, keeping only so much memory.
+ * @arena: The arena.
+ * @most: The most that ka_arena_allocated_size() may be afterwards.
+ *
+ * Context: Any.
+ */
+void ka_arena_reset_keep(struct ka_arena *arena, size_t most);
+
+/**
  * ka_arena_release() - Take back everything, and free the memory.
  * @arena: The arena. It stays usable, without the caller's buffer.
  *
@@ -301,11 +333,19 @@ void __ka_arena_exit(const struct ka_arena_scope *scope);
 	const struct ka_arena_scope __ka_unique(__ka_scope)		\
 	__ka_cleanup(__ka_arena_exit) = __ka_arena_enter(arena)
 
-/* How a container holds an arena: with its own age, counted in marks. */
+/* How a container holds an arena: with the serial of the newest mark that it is inside. */
 struct ka_tenancy {
 	struct ka_arena *arena;
 	u64 born;
 };
+
+static inline struct ka_tenancy ka_tenancy(struct ka_arena *arena)
+{
+	return (struct ka_tenancy){ arena, arena->newest.serial };
+}
+
+/* Make all that has been allocated so far last as long as a container with this @born. */
+void __ka_arena_prolong(struct ka_arena *arena, u64 born);
 
 /* As ka_arena_realloc(), but the block lasts until a rewind to before the tenant's birth. */
 void *__must_check __ka_tenant_realloc(const struct ka_tenancy *tenant, void *block, size_t was,

@@ -10,6 +10,8 @@
 #define _KARENA_ARRAY_H
 
 #include <karena/internal/array.h>
+#include <karena/internal/define.h>
+#include <karena/keys.h>
 
 /**
  * KA_DEFINE_ARRAY_IN() - Define struct @name, an array, and its functions.
@@ -17,7 +19,8 @@
  * @type: The elements' type.
  * @storage: One from <karena/storage.h>.
  * @...: Optional hooks, as designated initialisers: .destroy(type \*),
- *	.copy(type \*to, const type \*from, gfp_t) and .equal(const type \*, const type \*).
+ *	.copy(type \*to, const type \*from, gfp_t) and .equal(const type \*, const type \*);
+ *	or KA_ADDRESS_KEYS in place of .equal.
  */
 #define KA_DEFINE_ARRAY_IN(name, type, storage, ...)			\
 	KA_DECLARE_ARRAY_IN(name, type, storage);			\
@@ -47,86 +50,28 @@
 #define KA_DECLARE_ARRAY(name, type)	KA_DECLARE_ARRAY_IN(name, type, KA_DEFAULT_HEAP)
 #define KA_IMPLEMENT_ARRAY(name, ...)	KA_IMPLEMENT_ARRAY_IN(name, KA_DEFAULT_HEAP, __VA_ARGS__)
 
+#define __KA_ARRAY_FIELDS(name, storage)							\
+	.elems = __KA_LAYOUT(name, storage, name##_elem_t, room, __ka_count storage, KA_SANITIZED)
+
 /* The calls that the sorted map, which is an array too, has in the same form. */
-#define __KA_ARRAY_BASICS(name, storage)							\
-__KA_LAYOUT(__##name##_layout, storage, name##_elem_t, __ka_count storage);			\
-												\
-static __ka_hot struct ka_ref __##name##_ref(const struct name *v)				\
-{												\
-	return __KA_REF(storage, v, raw, __##name##_layout, room);				\
-}												\
-												\
-static __ka_hot size_t name##_len(const struct name *v)						\
-{												\
-	return v->raw.len;									\
-}												\
-												\
-static __ka_hot size_t name##_capacity(const struct name *v)					\
-{												\
-	return ka_array_capacity(__##name##_ref(v));						\
-}												\
-												\
-static __ka_inline size_t name##_used_size(const struct name *v)				\
-{												\
-	return name##_len(v) * sizeof(name##_elem_t);						\
-}												\
-												\
-static __ka_inline size_t name##_allocated_size(const struct name *v)				\
-{												\
-	return ka_array_allocated(__##name##_ref(v));						\
-}												\
-												\
-static __ka_hot name##_elem_t *name##_data(const struct name *v)				\
-{												\
-	return ka_array_data(__##name##_ref(v));						\
-}												\
-												\
-static __ka_hot name##_elem_t *name##_at(const struct name *v, size_t index)			\
-{												\
-	return ka_array_at(__##name##_ref(v), index, __func__);					\
-}												\
-												\
-static __ka_hot int __must_check name##_reserve(struct name *v, size_t total, gfp_t gfp)	\
-{												\
-	return ka_array_reserve(__##name##_ref(v), total, gfp);					\
-}												\
-												\
-static __ka_hot int __must_check name##_shrink(struct name *v, gfp_t gfp)			\
-{												\
-	return __ka_array_shrink(__##name##_ref(v), gfp);					\
-}												\
-												\
-static __ka_inline void name##_forget(struct name *v)						\
-{												\
-	ka_array_set_len(__##name##_ref(v), 0);							\
-}												\
-												\
-static __ka_inline void name##_clear(struct name *v)						\
-{												\
-	ka_array_truncate(__##name##_ref(v), __##name##_hooks(), 0);				\
-}												\
-												\
-static __ka_inline void name##_release(struct name *v)						\
-{												\
-	ka_array_destroy(__##name##_ref(v), __##name##_hooks(), 0, v->raw.len);			\
-	ka_array_free(__##name##_ref(v));							\
-}												\
-												\
-static __ka_inline size_t name##_remove_if(struct name *v, name##_test_fn *test, void *ctx)	\
-{												\
-	struct __##name##_closure call = { test, ctx };						\
-												\
-	return ka_array_remove_if(__##name##_ref(v), __##name##_hooks(), __##name##_test, &call); \
-}												\
-												\
-static __ka_inline int										\
-__##name##_copy_all(struct name *to, const struct name *from, gfp_t gfp)			\
-{												\
-	return ka_array_clone(__##name##_ref(to), __##name##_ref(from),				\
-			      __##name##_copying_hooks(), gfp);					\
-}												\
-												\
-__KA_WHOLE(name, storage)
+#define __KA_ARRAY_CALLS(name, storage)								\
+__KA_COMMON_CALLS(name, storage, ka_array)							\
+__KA_HOT(name##_elem_t *, name##_data, (const struct name *v), ka_array_data(__ka_ref(name, v))) \
+__KA_HOT(name##_elem_t *, name##_at, (const struct name *v, size_t index),			\
+	 ka_array_at(__ka_ref(name, v), index, __func__))					\
+__KA_COLD(int, name##_remove_range, (struct name *v, size_t at, size_t n),			\
+	  ka_array_remove(__ka_ref(name, v), at, n, __func__))					\
+__KA_COLD(size_t, __##name##_remove_if, (void *v, ka_test_fn *test, void *ctx),			\
+	  ka_array_remove_if(__ka_ref(name, v), test, ctx))					\
+__KA_COLD(size_t, name##_remove_if, (struct name *v, name##_test_fn *test, void *ctx),		\
+	  ka_array_remove_if(__ka_ref(name, v), __ka_test(name, test, ctx)))
+
+/* __ka_ref(), for a call that compares elements. */
+#define __ka_comparing_ref(name, v)								\
+	(__ka_require_if_used(__ka_has(name, KA_HAS_EQUAL) ||					\
+			      __ka_is_plain(name##_elem_t, __##name##_given), name##_needs_equal, \
+			      "comparing elements of " #name " needs an .equal hook, "		\
+			      "or KA_ADDRESS_KEYS for pointers"), __ka_ref(name, v))
 
 /**
  * KA_IMPLEMENT_ARRAY_IN() - Define the functions of an array that has been declared.
@@ -136,138 +81,57 @@ __KA_WHOLE(name, storage)
  */
 #define KA_IMPLEMENT_ARRAY_IN(name, storage, ...)						\
 __KA_ELEMENT(name, __VA_ARGS__)									\
-__KA_ARRAY_BASICS(name, storage);								\
-												\
-static __ka_hot size_t name##_slack(const struct name *v)					\
-{												\
-	return name##_capacity(v) - name##_len(v);						\
-}												\
-												\
-static __ka_hot name##_elem_t *name##_get(const struct name *v, size_t index)			\
-{												\
-	return ka_array_get(__##name##_ref(v), index);						\
-}												\
-												\
-static __ka_hot name##_elem_t *name##_last(const struct name *v)				\
-{												\
-	return name##_get(v, name##_len(v) - 1);						\
-}												\
-												\
-static __ka_hot int __must_check name##_resize(struct name *v, size_t len, gfp_t gfp)		\
-{												\
-	return ka_array_resize(__##name##_ref(v), __##name##_hooks(), len, gfp);		\
-}												\
-												\
-static __ka_inline void name##_truncate(struct name *v, size_t len)				\
-{												\
-	ka_array_truncate(__##name##_ref(v), __##name##_hooks(), len);				\
-}												\
-												\
-static __ka_hot int __must_check name##_push(struct name *v, name##_elem_t elem, gfp_t gfp)	\
-{												\
-	const int err = ka_array_expand(__##name##_ref(v), 1, gfp);				\
-												\
-	if (!err)										\
-		*(name##_elem_t *)ka_array_claim(__##name##_ref(v), 1) = elem;			\
-	return err;										\
-}												\
-												\
-static __ka_hot name##_elem_t *__must_check name##_emplace(struct name *v, gfp_t gfp)		\
-{												\
-	return ka_array_emplace(__##name##_ref(v), gfp);					\
-}												\
-												\
-static __ka_hot bool name##_pop(struct name *v, name##_elem_t *out)				\
-{												\
-	return ka_array_pop(__##name##_ref(v), out);						\
-}												\
-												\
-static __ka_hot int __must_check								\
-name##_insert_range(struct name *v, size_t at, const name##_elem_t *elems, size_t n, gfp_t gfp)	\
-{												\
-	if (!ka_check_range(__func__, at, 0, name##_len(v)))					\
-		return -ERANGE;									\
-	return __ka_array_insert(__##name##_ref(v), at, elems, n, gfp);				\
-}												\
-												\
-static __ka_hot int __must_check								\
-name##_insert(struct name *v, size_t at, name##_elem_t elem, gfp_t gfp)				\
-{												\
-	return name##_insert_range(v, at, &elem, 1, gfp);					\
-}												\
-												\
-static __ka_hot int __must_check								\
-name##_append(struct name *v, const name##_elem_t *elems, size_t n, gfp_t gfp)			\
-{												\
-	return __ka_array_insert(__##name##_ref(v), name##_len(v), elems, n, gfp);		\
-}												\
-												\
-static __ka_inline int name##_remove_range(struct name *v, size_t at, size_t n)			\
-{												\
-	return ka_array_remove(__##name##_ref(v), __##name##_hooks(), at, n, __func__);		\
-}												\
-												\
-static __ka_inline int name##_remove(struct name *v, size_t at)					\
-{												\
-	return ka_array_remove(__##name##_ref(v), __##name##_hooks(), at, 1, __func__);		\
-}												\
-												\
-static __ka_inline int name##_swap_remove(struct name *v, size_t at)				\
-{												\
-	return ka_array_swap_remove(__##name##_ref(v), __##name##_hooks(), at, __func__);	\
-}												\
-												\
-static __ka_inline int name##_find(const struct name *v, name##_elem_t elem)			\
-{												\
-	return ka_array_find(__##name##_ref(v), __##name##_comparing_hooks(), &elem);		\
-}												\
-												\
-static __ka_inline int name##_find_last(const struct name *v, name##_elem_t elem)		\
-{												\
-	return ka_array_find_last(__##name##_ref(v), __##name##_comparing_hooks(), &elem);	\
-}												\
-												\
-static __ka_hot name##_elem_t									\
-name##_get_or(const struct name *v, size_t index, name##_elem_t fallback)			\
-{												\
-	return index < name##_len(v) ? name##_data(v)[index] : fallback;			\
-}												\
-												\
-static __ka_inline int name##_find_if(const struct name *v, name##_test_fn *test, void *ctx)	\
-{												\
-	struct __##name##_closure call = { test, ctx };						\
-												\
-	return ka_array_find_if(__##name##_ref(v), __##name##_test, &call);			\
-}												\
-												\
-static __ka_inline bool name##_contains(const struct name *v, name##_elem_t elem)		\
-{												\
-	return name##_find(v, elem) >= 0;							\
-}												\
-												\
-static __ka_hot int __must_check								\
-name##_push_unique(struct name *v, name##_elem_t elem, gfp_t gfp)				\
-{												\
-	return name##_contains(v, elem) ? -EEXIST : name##_push(v, elem, gfp);			\
-}												\
-												\
-static __ka_inline bool name##_equal(const struct name *a, const struct name *b)		\
-{												\
-	return ka_array_equal(__##name##_ref(a), __##name##_ref(b), __##name##_comparing_hooks()); \
-}												\
-												\
-static __ka_inline size_t __must_check								\
-name##_adopt(struct name *v, struct name *spare, size_t extra)					\
-{												\
-	return __ka_array_adopt(__##name##_ref(v), __##name##_ref(spare), extra);		\
-}												\
-												\
-static __ka_hot name##_elem_t *__must_check							\
-name##_detach(struct name *v, size_t *len, gfp_t gfp)						\
-{												\
-	return __ka_array_detach(__##name##_ref(v), len, gfp);					\
-}												\
-												\
+__KA_TYPE(name, storage, .kind = KA_ARRAY, __KA_ARRAY_FIELDS(name, storage),			\
+	  __KA_ELEMENT_FIELDS(name))								\
+__KA_ARRAY_CALLS(name, storage)									\
+__KA_HOT(size_t, name##_slack, (const struct name *v), name##_capacity(v) - name##_len(v))	\
+__KA_HOT(name##_elem_t *, name##_get, (const struct name *v, size_t index),			\
+	 ka_array_get(__ka_ref(name, v), index))						\
+__KA_HOT(__ka_decayed(__##name##_elem_param), name##_get_or,					\
+	 (const struct name *v, size_t index, __##name##_elem_param fallback),			\
+	 *(__##name##_elem_param *)ka_array_get_or(__ka_ref(name, v), index,			\
+						   __ka_elem(name, fallback)))			\
+__KA_HOT(name##_elem_t *, name##_last, (const struct name *v), name##_get(v, name##_len(v) - 1)) \
+__KA_HOT(int __must_check, name##_resize, (struct name *v, size_t len, gfp_t gfp),		\
+	 ka_array_resize(__ka_ref(name, v), len, gfp))						\
+__KA_COLD(void, name##_truncate, (struct name *v, size_t len),					\
+	  (void)ka_array_truncate(__ka_ref(name, v), len))					\
+__KA_HOT(int __must_check, name##_push, (struct name *v, __##name##_elem_param elem, gfp_t gfp), \
+	 ka_array_push(__ka_ref(name, v), __ka_new_elem(name, elem), gfp))			\
+__KA_HOT(int __must_check, name##_push_unique,							\
+	 (struct name *v, __##name##_elem_param elem, gfp_t gfp),				\
+	 ka_array_push_unique(__ka_comparing_ref(name, v), __ka_new_elem(name, elem), gfp))	\
+__KA_HOT(name##_elem_t *__must_check, name##_emplace, (struct name *v, gfp_t gfp),		\
+	 ka_array_emplace(__ka_ref(name, v), gfp))						\
+__KA_ALLOCATES(int, name##_insert,								\
+	       (struct name *v, size_t at, __##name##_elem_param elem, gfp_t gfp),		\
+	       ka_array_insert(__ka_ref(name, v), at, __ka_elem(name, elem), 1, gfp, __func__))	\
+__KA_ALLOCATES(int, name##_insert_range,							\
+	       (struct name *v, size_t at, const name##_elem_t *elems, size_t n, gfp_t gfp),	\
+	       ka_array_insert(__ka_ref(name, v), at, elems, n, gfp, __func__))			\
+__KA_ALLOCATES(int, name##_append,								\
+	       (struct name *v, const name##_elem_t *elems, size_t n, gfp_t gfp),		\
+	       __ka_array_insert(__ka_ref(name, v), name##_len(v), elems, n, gfp))		\
+__KA_HOT(bool, name##_pop, (struct name *v, name##_elem_t *out),				\
+	 ka_array_pop(__ka_ref(name, v), out))							\
+__KA_COLD(int, name##_remove, (struct name *v, size_t at),					\
+	  ka_array_remove(__ka_ref(name, v), at, 1, __func__))					\
+__KA_COLD(int, name##_swap_remove, (struct name *v, size_t at),					\
+	  ka_array_swap_remove(__ka_ref(name, v), at, __func__))				\
+__KA_HOT(int, name##_find, (const struct name *v, __##name##_elem_param elem),			\
+	 ka_array_find(__ka_comparing_ref(name, v), __ka_elem(name, elem)))			\
+__KA_HOT(int, name##_find_last, (const struct name *v, __##name##_elem_param elem),		\
+	 ka_array_find_last(__ka_comparing_ref(name, v), __ka_elem(name, elem)))		\
+__KA_HOT(bool, name##_contains, (const struct name *v, __##name##_elem_param elem),		\
+	 ka_array_find(__ka_comparing_ref(name, v), __ka_elem(name, elem)) >= 0)		\
+__KA_COLD(int, name##_find_if, (const struct name *v, name##_test_fn *test, void *ctx),		\
+	  ka_array_find_if(__ka_ref(name, v), __ka_test(name, test, ctx)))			\
+__KA_COLD(bool, name##_equal, (const struct name *a, const struct name *b),			\
+	  ka_array_equal(__ka_comparing_ref(name, a), __ka_ref(name, b)))			\
+__KA_COLD(size_t __must_check, name##_adopt, (struct name *v, struct name *spare, size_t extra), \
+	  __ka_array_adopt(__ka_ref(name, v), __ka_ref(name, spare), extra))			\
+__KA_ALLOCATES(name##_elem_t *, name##_detach, (struct name *v, size_t *len, gfp_t gfp),	\
+	       __ka_array_detach(__ka_ref(name, v), len, gfp))					\
 struct name
 
 /**
@@ -295,20 +159,16 @@ struct name
 #define ka_array_printf(name, v, gfp, ...)							\
 	__ka_array_printf(({									\
 		static_assert(sizeof(name##_elem_t) == 1, #name " is not an array of bytes");	\
-		__##name##_ref(v);								\
+		__ka_ref(name, v);								\
 	}), gfp, __VA_ARGS__)
 
 /**
- * ka_array_for_each() - Loop over an array that does not change length meanwhile.
+ * ka_array_for_each() - Loop over an array. The body may not add or remove elements.
  * @name: The array's type.
  * @v: The array.
  * @it: Declared here, as a pointer to each element in turn.
  */
-#define ka_array_for_each(name, v, it)							\
-	__ka_loop(name, v, it, size_t)							\
-		for (name##_elem_t *it = (it##_loop.at = name##_len(it##_loop.c),	\
-					  name##_data(it##_loop.c));			\
-		     it##_loop.at; it##_loop.at--, it++)
+#define ka_array_for_each(name, v, it)	__ka_for_each(name, v, it, ka_array_start, ka_array_step)
 
 /**
  * ka_array_for_each_reverse() - Loop from the last element. The body may remove @it.
@@ -316,21 +176,17 @@ struct name
  * @v: The array.
  * @it: Declared here, as a pointer to each element in turn.
  */
-#define ka_array_for_each_reverse(name, v, it)							\
-	__ka_loop(name, v, it, size_t)								\
-		for (name##_elem_t *it = (it##_loop.at = name##_len(it##_loop.c), NULL);	\
-		     (it = ka_array_get(__##name##_ref(it##_loop.c), --it##_loop.at));)
+#define ka_array_for_each_reverse(name, v, it)				\
+	__ka_for_each(name, v, it, ka_array_start_reverse, ka_array_step_reverse)
 
 /**
- * ka_array_for_each_safe() - Loop with a body that may remove @it, or else append.
+ * ka_array_for_each_safe() - Loop with a body that may remove @it, and may append.
  * @name: The array's type.
  * @v: The array.
  * @it: Declared here, as a pointer to each element in turn.
  */
 #define ka_array_for_each_safe(name, v, it)				\
-	__ka_loop(name, v, it, struct ka_cursor)			\
-		for (name##_elem_t *it;					\
-		     (it = ka_array_step(__##name##_ref(it##_loop.c), &it##_loop.at));)
+	__ka_for_each(name, v, it, ka_loop_start, ka_array_step_safe)
 
 /**
  * ka_array_index() - The index of an element.

@@ -17,6 +17,9 @@
 #define KA_OWNED_STRING_KEYS						\
 	KA_STRING_KEYS, .destroy_key = ka_string_destroy, .copy_key = ka_string_copy
 
+/* For pointers to characters that are compared by address, as keys or as an array's elements. */
+#define KA_ADDRESS_KEYS	.by_address = true
+
 /* For struct ka_bytes keys, whose bytes outlive their entries. */
 #define KA_BYTES_KEYS							\
 	.hash = ka_bytes_hash, .equal = ka_bytes_equal, .less = ka_bytes_less

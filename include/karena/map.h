@@ -9,9 +9,7 @@
 #ifndef _KARENA_MAP_H
 #define _KARENA_MAP_H
 
-#include <karena/internal/table-calls.h>
-
-#define __ka_key_of(entry)	(&(entry)->key)
+#include <karena/internal/define-table.h>
 
 /**
  * KA_DEFINE_MAP_IN() - Define struct @name, a map, and its functions.
@@ -20,23 +18,16 @@
  * @value_type: The values' type.
  * @storage: One from <karena/storage.h>.
  * @...: Options, as designated initialisers or from <karena/keys.h>: .hash and
- *	.equal, which any key but an integer or a pointer needs; .destroy_key,
- *	.copy_key, .destroy_value and .copy_value; and .siphash = true.
+ *	.equal, which any key needs but an integer, an array of u8 or a pointer to
+ *	something other than characters; .destroy_key, .copy_key, .destroy_value and
+ *	.copy_value; and .counted_keys, .counted_values and .siphash, each = true.
  */
 #define KA_DEFINE_MAP_IN(name, key_type, value_type, storage, ...)				\
 __KA_PAIR(name, key_type, value_type, __VA_ARGS__)						\
-__KA_TABLE(name, storage);									\
-__KA_VALUE_CALLS(name)										\
-__KA_TABLE_SORT(name, sort_by_key, name##_key_t, __ka_key_of)					\
-__KA_TABLE_SORT(name, sort_by_value, name##_value_t, __ka_value_of)				\
-												\
-static __ka_inline size_t									\
-name##_get_many(const struct name *m, const name##_key_t *keys, size_t n, name##_value_t **out)	\
-{												\
-	return ka_table_find_many(__##name##_table(m), keys, sizeof(*keys), n, out,		\
-				  offsetof(name##_elem_t, value));				\
-}												\
-												\
+__KA_TABLE(name, storage, __KA_VALUE_FIELDS(name))						\
+__KA_VALUE_CALLS(name, ka_table)								\
+__KA_TABLE_SORT(name, sort_by_key, name##_key_t, 0)						\
+__KA_TABLE_SORT(name, sort_by_value, name##_value_t, offsetof(name##_elem_t, value))		\
 struct name
 
 #define KA_DEFINE_MAP(name, key_type, value_type, ...)			\
@@ -60,11 +51,9 @@ struct name
  *
  * Return: 0 or a negative errno.
  */
-#define ka_map_keys(name, m, array, v, gfp)				\
-	__ka_export(ka_map_for_each, name, m, &entry->key, array, v, gfp)
+#define ka_map_keys(name, m, array, v, gfp)	__ka_export(name, m, .key, array, v, gfp)
 
 /* The same for its values. */
-#define ka_map_values(name, m, array, v, gfp)				\
-	__ka_export(ka_map_for_each, name, m, &entry->value, array, v, gfp)
+#define ka_map_values(name, m, array, v, gfp)	__ka_export(name, m, .value, array, v, gfp)
 
 #endif

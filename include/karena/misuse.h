@@ -18,10 +18,12 @@
  * @KA_MISUSE_DEFAULT_HEAP: Tried to empty or destroy the default heap.
  * @KA_MISUSE_MARK: Rewound an arena to a mark that it does not have.
  * @KA_MISUSE_RANGE: Passed an index or a range that a container does not have.
- * @KA_MISUSE_STORAGE: Used a container with no arena, or with another's storage.
+ * @KA_MISUSE_STORAGE: Used a container with no arena, or with another's storage or elements.
  * @KA_MISUSE_KEY: Changed a key while it was in a set or a map.
  * @KA_MISUSE_LEAK: Destroyed a heap with live objects. This is only logged.
  * @KA_MISUSE_KFREE: Passed an object to kfree() or one of its kin.
+ * @KA_MISUSE_LOOP: Changed a container in a way that a loop over it does not allow.
+ * @KA_MISUSE_CALLBACK: Used a container in a way that one of its callbacks may not.
  */
 enum ka_misuse {
 	KA_MISUSE_NONE,
@@ -36,6 +38,8 @@ enum ka_misuse {
 	KA_MISUSE_KEY,
 	KA_MISUSE_LEAK,
 	KA_MISUSE_KFREE,
+	KA_MISUSE_LOOP,
+	KA_MISUSE_CALLBACK,
 };
 
 #define KA_MESSAGE_MAX	224

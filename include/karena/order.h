@@ -10,15 +10,14 @@
 
 #include <karena/internal/sort.h>
 
-/* Evaluate @call with @order in scope, and room for it to move elements. */
-#define __ka_ordered(name, ctx, call) ({						\
-	name##_elem_t __ka_tmp, __ka_tmp2;						\
-	const struct ka_order order = {							\
-		__##name##_less_elems, ctx, sizeof(__ka_tmp), &__ka_tmp, &__ka_tmp2	\
-	};										\
-											\
-	call;										\
-})
+#define __ka_order(name, ctx, tmp)					\
+	((struct ka_order){ __##name##_less, ctx, sizeof(name##_elem_t), tmp })
+
+/* name_@call(), which passes the view to @fn, with room to move elements. */
+#define __KA_REORDER(name, view, type, call, fn)						\
+__KA_WITH(name##_elem_t tmp[KA_SORT_TMPS(sizeof(name##_elem_t))],				\
+	  type, name##_##call, (struct view v, void *ctx),					\
+	  fn(__ka_order(name, ctx, tmp), v.data, v.len))
 
 /**
  * KA_DEFINE_ORDER() - Define the algorithms for one way to order a view's elements.
@@ -28,67 +27,31 @@
  */
 #define KA_DEFINE_ORDER(name, view, less)							\
 typedef view##_elem_t name##_elem_t;								\
-												\
-static __ka_inline bool __##name##_less_elems(const void *a, const void *b, void *ctx)		\
-{												\
-	bool (*const fn)(const name##_elem_t *, const name##_elem_t *, void *) = less;		\
-												\
-	return fn(a, b, ctx);									\
-}												\
-												\
-static __ka_inline void name##_sort(struct view v, void *ctx)					\
-{												\
-	__ka_ordered(name, ctx, ka_sort(order, v.data, v.len));					\
-}												\
-												\
-__ka_allocator(__ka_inline, int, name##_stable_sort, (v, ctx, gfp),				\
-	       struct view v, void *ctx, gfp_t gfp)						\
-{												\
-	return __ka_ordered(name, ctx,								\
-			    ka_stable_sort(order, v.data, v.len, __alignof__(*v.data), gfp));	\
-}												\
-												\
-static __ka_inline size_t name##_dedupe(struct view v, void *ctx)				\
-{												\
-	return __ka_ordered(name, ctx, ka_dedupe(order, v.data, v.len));			\
-}												\
-												\
-static __ka_inline void name##_heapify(struct view v, void *ctx)				\
-{												\
-	__ka_ordered(name, ctx, ka_heapify(order, v.data, v.len));				\
-}												\
-												\
-static __ka_inline void name##_heap_push(struct view v, void *ctx)				\
-{												\
-	__ka_ordered(name, ctx, ka_sift_up(order, v.data, v.len));				\
-}												\
-												\
-static __ka_inline void name##_heap_pop(struct view v, void *ctx)				\
-{												\
-	__ka_ordered(name, ctx, ka_pop_least(order, v.data, v.len));				\
-}												\
-												\
-static __ka_inline bool name##_is_sorted(struct view##_const v, void *ctx)			\
-{												\
-	return __ka_ordered(name, ctx, ka_is_sorted(order, v.data, v.len));			\
-}												\
-												\
-static __ka_inline size_t name##_lower_bound(struct view##_const v, name##_elem_t key, void *ctx) \
-{												\
-	return __ka_ordered(name, ctx, ka_bound(order, v.data, v.len, &key, KA_LOWER_BOUND));	\
-}												\
-												\
-static __ka_inline size_t name##_upper_bound(struct view##_const v, name##_elem_t key, void *ctx) \
-{												\
-	return __ka_ordered(name, ctx, ka_bound(order, v.data, v.len, &key, KA_UPPER_BOUND));	\
-}												\
-												\
-static __ka_inline const name##_elem_t *							\
-name##_search(struct view##_const v, name##_elem_t key, void *ctx)				\
-{												\
-	return __ka_ordered(name, ctx, ka_search(order, v.data, v.len, &key));			\
-}												\
-												\
+typedef bool __##name##_less_fn(const name##_elem_t *a, const name##_elem_t *b, void *ctx);	\
+__KA_COLD(bool, __##name##_less, (const void *a, const void *b, void *ctx),			\
+	  (__##name##_less_fn *){ less }(a, b, ctx))						\
+__KA_REORDER(name, view, void, sort, ka_sort)							\
+__KA_REORDER(name, view, size_t, dedupe, ka_dedupe)						\
+__KA_REORDER(name, view, void, heapify, ka_heapify)						\
+__KA_REORDER(name, view, void, heap_push, ka_sift_up)						\
+__KA_REORDER(name, view, void, heap_pop, ka_pop_least)						\
+__KA_WITH(name##_elem_t tmp, int, __ka_##name##_stable_sort, (struct view v, void *ctx, gfp_t gfp), \
+	  ka_stable_sort(__ka_order(name, ctx, &tmp), v.data, v.len, __alignof__(tmp), gfp))	\
+__KA_ALLOCATES(int, name##_stable_sort, (struct view v, void *ctx, gfp_t gfp),			\
+	       __ka_##name##_stable_sort(v, ctx, gfp))						\
+__KA_COLD(bool, name##_is_sorted, (struct view##_const v, void *ctx),				\
+	  ka_is_sorted(__ka_order(name, ctx, NULL), v.data, v.len))				\
+__KA_COLD(size_t, name##_lower_bound,								\
+	  (struct view##_const v, __ka_param(name##_elem_t) key, void *ctx),			\
+	  ka_bound(__ka_order(name, ctx, NULL), v.data, v.len, __ka_elem(name, key),		\
+		   KA_LOWER_BOUND))								\
+__KA_COLD(size_t, name##_upper_bound,								\
+	  (struct view##_const v, __ka_param(name##_elem_t) key, void *ctx),			\
+	  ka_bound(__ka_order(name, ctx, NULL), v.data, v.len, __ka_elem(name, key),		\
+		   KA_UPPER_BOUND))								\
+__KA_COLD(const name##_elem_t *, name##_search,							\
+	  (struct view##_const v, __ka_param(name##_elem_t) key, void *ctx),			\
+	  ka_search(__ka_order(name, ctx, NULL), v.data, v.len, __ka_elem(name, key)))		\
 struct view
 
 #endif

@@ -9,7 +9,7 @@
 #ifndef _KARENA_SET_H
 #define _KARENA_SET_H
 
-#include <karena/internal/table-calls.h>
+#include <karena/internal/define-table.h>
 
 /**
  * KA_DEFINE_SET_IN() - Define struct @name, a set, and its functions.
@@ -21,44 +21,19 @@
 #define KA_DEFINE_SET_IN(name, type, storage, ...)						\
 typedef __typeof__(type) name##_key_t;								\
 typedef name##_key_t name##_elem_t, name##_value_t;						\
-__KA_ENTRY(name, __ka_no_value, __VA_ARGS__)							\
-__KA_TABLE(name, storage);									\
-__KA_TABLE_SORT(name, sort, name##_key_t, __ka_no_value)					\
-												\
-static __ka_hot name##_key_t *name##_get(const struct name *s, name##_key_t key)		\
-{												\
-	return __##name##_lookup(s, &key);							\
-}												\
-												\
-static __ka_inline size_t									\
-name##_get_many(const struct name *s, const name##_key_t *keys, size_t n, name##_key_t **out)	\
-{												\
-	return ka_table_find_many(__##name##_table(s), keys, sizeof(*keys), n, out, 0);		\
-}												\
-												\
-__ka_allocator(__ka_inline, int, name##_add, (s, key, gfp),					\
-	       struct name *s, name##_key_t key, gfp_t gfp)					\
-{												\
-	name##_key_t *entry;									\
-	const int fresh = __##name##_claim(s, &key, &entry, gfp);				\
-												\
-	if (fresh <= 0)										\
-		return fresh ?: -EEXIST;							\
-	*entry = key;										\
-	return 0;										\
-}												\
-												\
-__ka_allocator(__ka_inline, int, name##_put, (s, key, gfp),					\
-	       struct name *s, name##_key_t key, gfp_t gfp)					\
-{												\
-	const int err = name##_add(s, key, gfp);						\
-												\
-	if (err != -EEXIST)									\
-		return err;									\
-	__##name##_drop_key(&key);								\
-	return 0;										\
-}												\
-												\
+__KA_KEYED(name, __VA_ARGS__)									\
+__ka_require(!__ka_has(name, KA_HAS_DESTROY_VALUE | KA_HAS_COPY_VALUE),				\
+	     #name ": a set's hooks are .destroy_key and .copy_key");				\
+__KA_TABLE(name, storage, .value = {})								\
+__KA_TABLE_SORT(name, sort, name##_key_t, 0)							\
+__KA_HOT(name##_key_t *, name##_get, (const struct name *s, __##name##_key_param key),		\
+	 ka_table_lookup(__ka_ref(name, s), __ka_key(name, key)))				\
+__KA_ALLOCATES(int, name##_add, (struct name *s, __##name##_key_param key, gfp_t gfp),		\
+	       ka_entry_add(__ka_ref(name, s), __ka_##name##_claim, __ka_new_key(name, key),	\
+			    NULL, NULL, gfp))							\
+__KA_ALLOCATES(int, name##_put, (struct name *s, __##name##_key_param key, gfp_t gfp),		\
+	       ka_entry_put_key(__ka_ref(name, s), __ka_##name##_claim,				\
+				__ka_new_key(name, key), gfp))					\
 struct name
 
 #define KA_DEFINE_SET(name, type, ...)	KA_DEFINE_SET_IN(name, type, KA_DEFAULT_HEAP, __VA_ARGS__)
@@ -81,7 +56,6 @@ struct name
  *
  * Return: 0 or a negative errno.
  */
-#define ka_set_keys(name, s, array, v, gfp)				\
-	__ka_export(ka_set_for_each, name, s, entry, array, v, gfp)
+#define ka_set_keys(name, s, array, v, gfp)	__ka_export(name, s, , array, v, gfp)
 
 #endif

@@ -9,7 +9,39 @@
 #ifndef _KARENA_SPARSE_ARRAY_H
 #define _KARENA_SPARSE_ARRAY_H
 
+#include <karena/internal/define.h>
 #include <karena/internal/sparse.h>
+
+/* The parts of a definition that the set and the map have too. */
+#define __KA_SLOT(name)			union __##name##_slot { name##_elem_t elem; u32 link; }
+#define __ka_live_room(storage)		KA_WITH_SUMMARY(KA_WORDS_FOR(__ka_count storage))
+
+#define __KA_SPARSE_ROOMS(name, storage)							\
+	__KA_ROOM(storage, unsigned long, live_room, __ka_live_room(storage))			\
+	__KA_ROOM(storage, union __##name##_slot, room, __ka_count storage)
+
+#define __KA_SPARSE_FIELDS(name, storage)							\
+	.elems = __KA_LAYOUT(name, storage, union __##name##_slot, room, __ka_count storage,	\
+			     KA_SANITIZED),							\
+	.extra = __KA_LAYOUT(name, storage, unsigned long, live_room, __ka_live_room(storage), false)
+
+#define __KA_SPARSE_CALLS(name, kind, remove_at)						\
+__KA_HOT(bool, name##_is_valid, (const struct name *s, size_t index),				\
+	 ka_sparse_is_valid(__ka_ref(name, s), index))						\
+__KA_HOT(name##_elem_t *, name##_at, (const struct name *s, size_t index),			\
+	 ka_sparse_at(__ka_ref(name, s), index, __func__))					\
+__KA_HOT(size_t, name##_index_of, (const struct name *s, const name##_elem_t *elem),		\
+	 ka_index_of(__ka_ref(name, s), elem))							\
+__KA_HOT(int, name##_next, (const struct name *s, size_t from),					\
+	 __ka_sparse_next(__ka_ref(name, s), from))						\
+__KA_COLD(void, name##_compact, (struct name *s, ka_moved_fn *moved, void *ctx),		\
+	  kind##_compact(__ka_ref(name, s), moved, ctx))					\
+__KA_COLD(int, __##name##_remove_at, (void *s, size_t index), remove_at(s, index))		\
+__KA_COLD(size_t, __##name##_remove_if, (void *s, ka_test_fn *test, void *ctx),			\
+	  ka_sparse_remove_if(__ka_ref(name, s), test, ctx, __##name##_remove_at))		\
+__KA_COLD(size_t, name##_remove_if, (struct name *s, name##_test_fn *test, void *ctx),		\
+	  ka_sparse_remove_if(__ka_ref(name, s), __ka_test(name, test, ctx),			\
+			      __##name##_remove_at))
 
 /**
  * KA_DEFINE_SPARSE_ARRAY_IN() - Define struct @name, a sparse array, and its functions.
@@ -21,119 +53,27 @@
 #define KA_DEFINE_SPARSE_ARRAY_IN(name, type, storage, ...)					\
 typedef __typeof__(type) name##_elem_t;								\
 __KA_SLOT(name);										\
-												\
 struct name {											\
 	struct ka_sparse raw;									\
 	__KA_CARRIER(storage)									\
 	__KA_SPARSE_ROOMS(name, storage)							\
 };												\
-												\
 __KA_ELEMENT(name, __VA_ARGS__)									\
-__KA_SPARSE_BASICS(name, storage, raw)								\
-												\
-static __ka_inline size_t name##_capacity(const struct name *s)					\
-{												\
-	return ka_sparse_capacity(__##name##_sparse(s));					\
-}												\
-												\
-static __ka_inline size_t name##_used_size(const struct name *s)				\
-{												\
-	return name##_len(s) * sizeof(name##_elem_t);						\
-}												\
-												\
-static __ka_inline size_t name##_allocated_size(const struct name *s)				\
-{												\
-	return ka_sparse_allocated(__##name##_sparse(s));					\
-}												\
-												\
-static __ka_hot name##_elem_t *name##_get(const struct name *s, size_t index)			\
-{												\
-	return ka_sparse_get(__##name##_sparse(s), index);					\
-}												\
-												\
-static __ka_hot int __must_check name##_add(struct name *s, name##_elem_t elem, gfp_t gfp)	\
-{												\
-	const int index = ka_sparse_claim(__##name##_sparse(s), gfp);				\
-												\
-	if (index >= 0)										\
-		*(name##_elem_t *)ka_array_slot(__##name##_sparse(s).slots, index) = elem;	\
-	return index;										\
-}												\
-												\
-static __ka_hot name##_elem_t *__must_check name##_emplace(struct name *s, gfp_t gfp)		\
-{												\
-	const int index = ka_sparse_claim(__##name##_sparse(s), gfp);				\
-												\
-	if (index < 0)										\
-		return NULL;									\
-	return __builtin_memset(ka_array_slot(__##name##_sparse(s).slots, index), 0,		\
-				sizeof(name##_elem_t));						\
-}												\
-												\
-static __ka_hot int name##_take(struct name *s, size_t index, name##_elem_t *out)		\
-{												\
-	const name##_elem_t *elem = ka_sparse_at(__##name##_sparse(s), index, __func__);	\
-												\
-	if (!elem)										\
-		return -ERANGE;									\
-	*out = *elem;										\
-	ka_sparse_vacate(__##name##_sparse(s), index);						\
-	return 0;										\
-}												\
-												\
-static __ka_hot int name##_remove(struct name *s, size_t index)					\
-{												\
-	void *elem = ka_sparse_at(__##name##_sparse(s), index, __func__);			\
-												\
-	if (!elem)										\
-		return -ERANGE;									\
-	ka_destroy(__##name##_hooks(), elem);							\
-	ka_sparse_vacate(__##name##_sparse(s), index);						\
-	return 0;										\
-}												\
-												\
-__KA_SPARSE_REMOVE_IF(name, name##_remove)							\
-												\
-static __ka_hot int __must_check name##_reserve(struct name *s, size_t total, gfp_t gfp)	\
-{												\
-	return __ka_sparse_reserve(__##name##_sparse(s), total, gfp);				\
-}												\
-												\
-static __ka_hot int __must_check name##_shrink(struct name *s, gfp_t gfp)			\
-{												\
-	return __ka_sparse_shrink(__##name##_sparse(s), gfp);					\
-}												\
-												\
-static __ka_inline void name##_compact(struct name *s, ka_moved_fn *moved, void *ctx)		\
-{												\
-	__ka_sparse_compact(__##name##_sparse(s), moved, ctx);					\
-}												\
-												\
-static __ka_inline void name##_forget(struct name *s)						\
-{												\
-	ka_sparse_forget(__##name##_sparse(s));							\
-}												\
-												\
-static __ka_inline void name##_clear(struct name *s)						\
-{												\
-	ka_sparse_destroy(__##name##_sparse(s), __##name##_hooks(), SIZE_MAX);			\
-	name##_forget(s);									\
-}												\
-												\
-static __ka_inline void name##_release(struct name *s)						\
-{												\
-	ka_sparse_destroy(__##name##_sparse(s), __##name##_hooks(), SIZE_MAX);			\
-	ka_sparse_free(__##name##_sparse(s));							\
-}												\
-												\
-static __ka_inline int										\
-__##name##_copy_all(struct name *to, const struct name *from, gfp_t gfp)			\
-{												\
-	return ka_sparse_clone(__##name##_sparse(to), __##name##_sparse(from),			\
-			       __##name##_copying_hooks(), gfp);				\
-}												\
-												\
-__KA_WHOLE(name, storage)
+__KA_TYPE(name, storage, .kind = KA_SPARSE, __KA_SPARSE_FIELDS(name, storage),			\
+	  __KA_ELEMENT_FIELDS(name))								\
+__KA_COMMON_CALLS(name, storage, ka_sparse)							\
+__KA_HOT(name##_elem_t *, name##_get, (const struct name *s, size_t index),			\
+	 ka_sparse_get(__ka_ref(name, s), index))						\
+__KA_HOT(int __must_check, name##_add, (struct name *s, __##name##_elem_param elem, gfp_t gfp),	\
+	 ka_sparse_add(__ka_ref(name, s), __ka_new_elem(name, elem), gfp))			\
+__KA_HOT(name##_elem_t *__must_check, name##_emplace, (struct name *s, gfp_t gfp),		\
+	 ka_sparse_emplace(__ka_ref(name, s), gfp))						\
+__KA_HOT(int, name##_take, (struct name *s, size_t index, name##_elem_t *out),			\
+	 ka_sparse_remove(__ka_ref(name, s), index, out, __func__))				\
+__KA_HOT(int, name##_remove, (struct name *s, size_t index),					\
+	 ka_sparse_remove(__ka_ref(name, s), index, NULL, __func__))				\
+__KA_SPARSE_CALLS(name, ka_sparse, name##_remove)						\
+struct name
 
 #define KA_DEFINE_SPARSE_ARRAY(name, type, ...)				\
 	KA_DEFINE_SPARSE_ARRAY_IN(name, type, KA_DEFAULT_HEAP, __VA_ARGS__)
@@ -145,7 +85,6 @@ __KA_WHOLE(name, storage)
  * @it: Declared here, as a pointer to each element in turn.
  */
 #define ka_sparse_array_for_each(name, s, it)				\
-	__ka_loop(name, s, it, struct ka_bit_cursor)			\
-		for (name##_elem_t *it; __##name##_step(it##_loop.c, &it##_loop.at, &it);)
+	__ka_for_each(name, s, it, ka_loop_start, ka_sparse_step)
 
 #endif

@@ -61,31 +61,29 @@ enum ka_supply { KA_SUPPLY_HEAP, KA_SUPPLY_ARENA, KA_SUPPLY_NONE };
 #define __KA_HOME_KA_ARENA_(c, named)	(&(c)->tenancy)
 #define __KA_HOME_KA_FIXED_(c, named)	NULL
 
+#define __KA_CARRIES_HEAP(storage)		__KA_BY_KIND(__KA_CARRIES_, storage)
+#define __KA_CARRIES_KA_NAMED_			false
+#define __KA_CARRIES_KA_CARRIED_		true
+#define __KA_CARRIES_KA_ARENA_			false
+#define __KA_CARRIES_KA_FIXED_			false
+
 #define __KA_INIT(storage, name)		__KA_BY_KIND(__KA_INIT_, storage)(name)
 #define __KA_INIT_KA_NAMED_(name)
 #define __KA_INIT_KA_FIXED_(name)
-
 #define __KA_INIT_KA_CARRIED_(name)						\
-static __ka_inline void name##_init(struct name *c, struct ka_heap *heap)	\
-{										\
-	memset(&c->raw, 0, sizeof(c->raw));					\
-	c->heap = heap;								\
-}
-
+	__KA_COLD(void, name##_init, (struct name *c, struct ka_heap *heap),	\
+		  (memset(&c->raw, 0, sizeof(c->raw)), (void)(c->heap = heap)))
 #define __KA_INIT_KA_ARENA_(name)						\
-static __ka_inline void name##_init(struct name *c, struct ka_arena *arena)	\
-{										\
-	memset(&c->raw, 0, sizeof(c->raw));					\
-	c->tenancy = (struct ka_tenancy){ arena, arena->marks };		\
-}
+	__KA_COLD(void, name##_init, (struct name *c, struct ka_arena *arena),	\
+		  (memset(&c->raw, 0, sizeof(c->raw)), (void)(c->tenancy = ka_tenancy(arena))))
 
-/* A member with room for @n of @type, if the storage has room; and its address. */
+/* A member with room for @n of @type, if the storage has room; and its offset. */
 #define __KA_ROOM(storage, type, member, n)	__KA_BY_ROOM(__KA_ROOM_, storage)(type, member, n)
-#define __KA_ROOM_KA_ROOM_(type, member, n)		__typeof__(type) member[n];
+#define __KA_ROOM_KA_ROOM_(type, member, n)	__typeof__(type) member[n];
 #define __KA_ROOM_KA_NO_ROOM_(type, member, n)
 
-#define __KA_ROOM_AT(storage, member)		__KA_BY_ROOM(__KA_ROOM_AT_, storage)(member)
-#define __KA_ROOM_AT_KA_ROOM_(member)		(member)
-#define __KA_ROOM_AT_KA_NO_ROOM_(member)		NULL
+#define __KA_ROOM_AT(storage, name, member)	__KA_BY_ROOM(__KA_ROOM_AT_, storage)(name, member)
+#define __KA_ROOM_AT_KA_ROOM_(name, member)	offsetof(struct name, member)
+#define __KA_ROOM_AT_KA_NO_ROOM_(name, member)	0
 
 #endif

@@ -16,11 +16,6 @@
 #define ka_likely(x)	__builtin_expect(!!(x), 1)
 #define ka_unlikely(x)	__builtin_expect(!!(x), 0)
 
-/* For functions that a definition emits, most of which any one file leaves unused. */
-#define __ka_inline	inline __attribute__((__unused__))
-#define __ka_rare	__attribute__((__noinline__, __unused__))
-#define __ka_hot	__always_inline __attribute__((__unused__))
-
 /* The value of @call, which is not made as a tail call: tracking must find its caller. */
 #define __ka_no_tail(call) ({		\
 	__auto_type __result = (call);	\
@@ -28,18 +23,6 @@
 	__asm__ __volatile__("");	\
 	__result;			\
 })
-
-/*
- * The head of an emitted function that allocates and might not be inlined. Its body
- * gets a name like karena's own, so that tracking blames its caller.
- */
-#define __ka_allocator(how, type, fn, args, ...)				\
-	static how type __ka_##fn(__VA_ARGS__);					\
-	static __ka_hot type __must_check fn(__VA_ARGS__)			\
-	{									\
-		return __ka_no_tail(__ka_##fn args);				\
-	}									\
-	static how type __ka_##fn(__VA_ARGS__)
 
 #if __has_attribute(__uninitialized__)
 #define __ka_uninitialized	__attribute__((__uninitialized__))

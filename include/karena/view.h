@@ -8,8 +8,7 @@
 #ifndef _KARENA_VIEW_H
 #define _KARENA_VIEW_H
 
-#include <karena/internal/element.h>
-#include <karena/misuse.h>
+#include <karena/internal/define.h>
 
 static __always_inline void ka_reverse(void *data, size_t len, size_t size, void *tmp)
 {
@@ -22,59 +21,50 @@ static __always_inline void ka_reverse(void *data, size_t len, size_t size, void
 	}
 }
 
-#define __KA_VIEW(name)									\
-struct name {										\
-	name##_elem_t *data;								\
-	size_t len;									\
-};											\
-											\
-static __ka_hot struct name name##_of(name##_elem_t *data, size_t len)			\
-{											\
-	return (struct name){ data, len };						\
-}											\
-											\
-static __ka_hot name##_elem_t *name##_get(struct name view, size_t index)		\
-{											\
-	return index < view.len ? view.data + index : NULL;				\
-}											\
-											\
-static __ka_hot name##_elem_t *name##_at(struct name view, size_t index)		\
-{											\
-	return ka_check_range(__func__, index, 1, view.len) ? view.data + index : NULL;	\
-}											\
-											\
-static __ka_hot struct name name##_slice(struct name view, size_t at, size_t n)		\
-{											\
-	if (!ka_check_range(__func__, at, n, view.len))					\
-		return (struct name){};							\
-	return name##_of(at ? view.data + at : view.data, n);				\
-}											\
-											\
-struct name
+static __always_inline void *ka_view_get(const void *data, size_t len, size_t size, size_t index)
+{
+	return index < len ? (char *)data + index * size : NULL;
+}
+
+static __always_inline void *ka_view_at(const void *data, size_t len, size_t size, size_t index,
+					const char *call)
+{
+	return ka_check_range(call, index, 1, len) ? (char *)data + index * size : NULL;
+}
+
+/* Returns the start of the slice, and makes *@len its length. */
+static __always_inline void *ka_view_slice(const void *data, size_t *len, size_t size, size_t at,
+					   size_t n, const char *call)
+{
+	const bool fits = ka_check_range(call, at, n, *len);
+
+	*len = fits ? n : 0;
+	return !fits ? NULL : at ? (char *)data + at * size : (void *)data;
+}
+
+#define __KA_VIEW(name)										\
+struct name { name##_elem_t *data; size_t len; };						\
+__KA_HOT(struct name, name##_of, (name##_elem_t *data, size_t len), ((struct name){ data, len })) \
+__KA_HOT(name##_elem_t *, name##_get, (struct name v, size_t index),				\
+	 ka_view_get(v.data, v.len, sizeof(*v.data), index))					\
+__KA_HOT(name##_elem_t *, name##_at, (struct name v, size_t index),				\
+	 ka_view_at(v.data, v.len, sizeof(*v.data), index, __func__))				\
+__KA_HOT(struct name, name##_slice, (struct name v, size_t at, size_t n),			\
+	 (v.data = ka_view_slice(v.data, &v.len, sizeof(*v.data), at, n, __func__), v))
 
 /**
  * KA_DEFINE_VIEW() - Define struct @name and struct name_const, and their functions.
  * @name: The struct's tag, and the prefix of its functions.
  * @type: The elements' type.
  */
-#define KA_DEFINE_VIEW(name, type)					\
-typedef __typeof__(type) name##_elem_t;					\
-typedef const name##_elem_t name##_const_elem_t;			\
-__KA_VIEW(name);							\
-__KA_VIEW(name##_const);						\
-									\
-static __ka_hot struct name##_const name##_as_const(struct name view)	\
-{									\
-	return name##_const_of(view.data, view.len);			\
-}									\
-									\
-static __ka_inline void name##_reverse(struct name view)		\
-{									\
-	name##_elem_t tmp;						\
-									\
-	ka_reverse(view.data, view.len, sizeof(tmp), &tmp);		\
-}									\
-									\
+#define KA_DEFINE_VIEW(name, type)								\
+typedef __typeof__(type) name##_elem_t;								\
+typedef const name##_elem_t name##_const_elem_t;						\
+__KA_VIEW(name)											\
+__KA_VIEW(name##_const)										\
+__KA_HOT(struct name##_const, name##_as_const, (struct name v), name##_const_of(v.data, v.len))	\
+__KA_WITH(name##_elem_t tmp, void, name##_reverse, (struct name v),				\
+	  ka_reverse(v.data, v.len, sizeof(tmp), &tmp))						\
 struct name
 
 /**
@@ -123,36 +113,14 @@ struct name
  */
 #define KA_DEFINE_STATIC_ARRAY(name, view, n)							\
 typedef view##_elem_t name##_elem_t;								\
-												\
-struct name {											\
-	name##_elem_t items[n];									\
-};												\
-												\
-static __ka_hot size_t name##_len(const struct name *array)					\
-{												\
-	return sizeof(array->items) / sizeof(*array->items);					\
-}												\
-												\
-static __ka_hot name##_elem_t *name##_data(const struct name *array)				\
-{												\
-	return (name##_elem_t *)array->items;							\
-}												\
-												\
-static __ka_hot struct view name##_view(struct name *array)					\
-{												\
-	return view##_of(array->items, n);							\
-}												\
-												\
-static __ka_hot name##_elem_t *name##_get(const struct name *array, size_t index)		\
-{												\
-	return index < (n) ? name##_data(array) + index : NULL;					\
-}												\
-												\
-static __ka_hot name##_elem_t *name##_at(const struct name *array, size_t index)		\
-{												\
-	return ka_check_range(__func__, index, 1, n) ? name##_data(array) + index : NULL;	\
-}												\
-												\
+struct name { name##_elem_t items[n]; };							\
+__KA_HOT(size_t, name##_len, (const struct name *a), sizeof(a->items) / sizeof(*a->items))	\
+__KA_HOT(name##_elem_t *, name##_data, (const struct name *a), (name##_elem_t *)a->items)	\
+__KA_HOT(struct view, name##_view, (struct name *a), view##_of(a->items, n))			\
+__KA_HOT(name##_elem_t *, name##_get, (const struct name *a, size_t index),			\
+	 ka_view_get(a->items, n, sizeof(*a->items), index))					\
+__KA_HOT(name##_elem_t *, name##_at, (const struct name *a, size_t index),			\
+	 ka_view_at(a->items, n, sizeof(*a->items), index, __func__))				\
 struct name
 
 #endif

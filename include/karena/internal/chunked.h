@@ -1,102 +1,152 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The untyped chunked array: an array of pointers to chunks of 2^shift elements. */
+/* The untyped chunked array: a store of pointers to chunks of 2^shift elements. */
 #ifndef _KARENA_INTERNAL_CHUNKED_H
 #define _KARENA_INTERNAL_CHUNKED_H
 
-#include <karena/internal/array.h>
+#include <karena/internal/store.h>
 
 #define KA_CHUNK_BYTES	4096
 
 struct ka_chunked {
-	struct ka_array chunks;
+	struct ka_state state;
+	struct ka_buffer chunks;
 	u32 len;
 	u32 reserved;	/* chunks that only a shrink or a release frees */
 };
 
-struct ka_chunked_ref {
-	struct ka_chunked *raw;
-	struct ka_ref chunks;
-	const struct ka_layout *layout;	/* of the elements */
-};
+int __must_check __ka_chunked_grow(struct ka_ref ref, size_t total, gfp_t gfp);
+void __ka_chunked_drop(struct ka_ref ref, size_t keep);
+int __must_check __ka_chunked_extend(struct ka_ref ref, size_t len, gfp_t gfp);
+void __ka_chunked_show(struct ka_ref ref, size_t was, size_t now);
+int __must_check __ka_chunked_reserve(struct ka_ref ref, size_t total, gfp_t gfp);
+int __must_check __ka_chunked_shrink(struct ka_ref ref, gfp_t gfp);
+int __must_check __ka_chunked_clone(struct ka_ref to, struct ka_ref from, gfp_t gfp);
 
-int __must_check __ka_chunked_grow(struct ka_chunked_ref ref, size_t total, gfp_t gfp);
-void __ka_chunked_drop(struct ka_chunked_ref ref, size_t keep);
-int __must_check __ka_chunked_extend(struct ka_chunked_ref ref, size_t len, gfp_t gfp);
-void __ka_chunked_show(struct ka_chunked_ref ref, size_t was, size_t now);
+#define ka_chunked_reserve	__ka_chunked_reserve
+#define ka_chunked_shrink	__ka_chunked_shrink
+#define ka_chunked_clone	__ka_chunked_clone
+
+static __always_inline struct ka_chunked *ka_chunked(struct ka_ref ref)
+{
+	return ref.c;
+}
+
+static __always_inline struct ka_store ka_chunk_table(struct ka_ref ref)
+{
+	return ka_store(ref, &ka_chunked(ref)->chunks, &ref.type->extra);
+}
 
 /* A stand-in for an out-of-line call to change, so that the original can stay in registers. */
-static __always_inline struct ka_chunked_ref ka_chunked_copy(struct ka_chunked_ref ref,
-							     struct ka_chunked *copy)
+struct ka_chunked_copy {
+	struct ka_chunked raw;
+	struct ka_tenancy carrier;	/* the larger of the two */
+};
+
+static __always_inline struct ka_ref ka_chunked_copy(struct ka_ref ref,
+						     struct ka_chunked_copy *copy)
 {
-	*copy = *ref.raw;
-	ref.raw = copy;
-	ref.chunks.raw = &copy->chunks;
-	return ref;
+	if (ref.type->size == sizeof(copy->raw))
+		copy->raw = *ka_chunked(ref);
+	else
+		__builtin_memcpy(copy, ref.c, ref.type->size);
+	return (struct ka_ref){ copy, ref.type };
 }
 
-static __always_inline unsigned int ka_chunk_shift(struct ka_chunked_ref ref)
+static __always_inline unsigned int ka_chunk_shift(struct ka_ref ref)
 {
-	return 31 - __builtin_clz(KA_CHUNK_BYTES / ref.layout->size | 1);
+	return 31 - __builtin_clz(KA_CHUNK_BYTES / ref.type->elem_size | 1);
 }
 
-static __always_inline size_t ka_chunk_len(struct ka_chunked_ref ref)
+static __always_inline size_t ka_chunk_len(struct ka_ref ref)
 {
 	return (size_t)1 << ka_chunk_shift(ref);
 }
 
-static __always_inline size_t ka_chunks_for(struct ka_chunked_ref ref, size_t len)
+static __always_inline size_t ka_chunks_for(struct ka_ref ref, size_t len)
 {
 	return (len + ka_chunk_len(ref) - 1) >> ka_chunk_shift(ref);
 }
 
-static __always_inline size_t ka_chunked_capacity(struct ka_chunked_ref ref)
+static __always_inline size_t ka_chunked_len(struct ka_ref ref)
 {
-	return (size_t)ref.raw->chunks.len << ka_chunk_shift(ref);
+	return ka_chunked(ref)->len;
 }
 
-static __always_inline size_t ka_chunked_allocated(struct ka_chunked_ref ref)
+static __always_inline size_t ka_chunked_capacity(struct ka_ref ref)
 {
-	return ka_chunked_capacity(ref) * ref.layout->size + ka_array_allocated(ref.chunks);
+	return (size_t)ka_chunked(ref)->chunks.len << ka_chunk_shift(ref);
 }
 
-static __always_inline void *ka_chunked_slot(struct ka_chunked_ref ref, size_t index)
+static __always_inline size_t ka_chunked_used(struct ka_ref ref)
 {
-	char *const *chunks = ref.raw->chunks.data;
+	return ka_chunked_len(ref) * ref.type->elem_size;
+}
 
-	return chunks[index >> ka_chunk_shift(ref)] + index % ka_chunk_len(ref) * ref.layout->size;
+static __always_inline size_t ka_chunked_allocated(struct ka_ref ref)
+{
+	return ka_chunked_capacity(ref) * ref.type->elem_size +
+	       ka_store_allocated(ka_chunk_table(ref));
+}
+
+static __always_inline void *ka_chunked_slot(struct ka_ref ref, size_t index)
+{
+	char *const *chunks = ka_chunked(ref)->chunks.data;
+
+	return chunks[index >> ka_chunk_shift(ref)] +
+	       index % ka_chunk_len(ref) * ref.type->elem_size;
+}
+
+static __always_inline void *ka_chunked_get(struct ka_ref ref, size_t index)
+{
+	return index < ka_chunked_len(ref) ? ka_chunked_slot(ref, index) : NULL;
+}
+
+static __always_inline void *ka_chunked_at(struct ka_ref ref, size_t index, const char *call)
+{
+	return ka_check_range(call, index, 1, ka_chunked_len(ref)) ? ka_chunked_slot(ref, index) :
+								     NULL;
 }
 
 /* The elements from @index to the end of its chunk, or NULL past the last. */
-static __always_inline void *ka_chunked_run(struct ka_chunked_ref ref, size_t index, size_t *n)
+static __always_inline void *ka_chunked_run(struct ka_ref ref, size_t index, size_t *n)
 {
 	const size_t in_chunk = ka_chunk_len(ref) - index % ka_chunk_len(ref);
+	const size_t len = ka_chunked_len(ref);
 
 	*n = 0;
-	if (index >= ref.raw->len)
+	if (index >= len)
 		return NULL;
-	*n = ref.raw->len - index < in_chunk ? ref.raw->len - index : in_chunk;
+	*n = len - index < in_chunk ? len - index : in_chunk;
 	return ka_chunked_slot(ref, index);
 }
 
-/* The one door for the length, so that a sanitizer sees a read past it. */
-static __always_inline void ka_chunked_set_len(struct ka_chunked_ref ref, size_t len)
+/* Tell a sanitizer that the length has changed from @was. */
+static __always_inline void ka_chunked_show(struct ka_ref ref, size_t was)
 {
-	if (ka_is_sanitized(ref.layout))
-		__ka_chunked_show(ref, ref.raw->len, len);
-	ref.raw->len = len;
+	if (ka_poisons(ref, &ref.type->elems))
+		__ka_chunked_show(ref, was, ka_chunked_len(ref));
+}
+
+static __always_inline void ka_chunked_set_len(struct ka_ref ref, size_t len)
+{
+	const size_t was = ka_chunked_len(ref);
+
+	ka_chunked(ref)->len = len;
+	ka_chunked_show(ref, was);
 }
 
 /* Lengthen by one, unwritten. */
-static __always_inline int __must_check ka_chunked_claim(struct ka_chunked_ref ref, void **slot,
-							 gfp_t gfp)
+static __always_inline int __must_check ka_chunked_claim(struct ka_ref ref, void **slot, gfp_t gfp)
 {
-	const u32 len = ref.raw->len;
+	const u32 len = ka_chunked_len(ref);
 
+	if (!ka_check_hooks(ref, KA_IDLE))
+		return -EBUSY;
 	if (ka_unlikely(len == ka_chunked_capacity(ref))) {
-		struct ka_chunked copy;
+		struct ka_chunked_copy copy;
 		const int err = __ka_chunked_grow(ka_chunked_copy(ref, &copy), len + 1, gfp);
 
-		ref.raw->chunks = copy.chunks;
+		ka_chunked(ref)->chunks = copy.raw.chunks;
 		if (err)
 			return err;
 	}
@@ -105,114 +155,134 @@ static __always_inline int __must_check ka_chunked_claim(struct ka_chunked_ref r
 	return 0;
 }
 
-/* Free the chunks past the elements, apart from @spare of them and any that are reserved. */
-static __always_inline void ka_chunked_trim(struct ka_chunked_ref ref, size_t spare)
+static __always_inline int __must_check ka_chunked_push(struct ka_ref ref, const void *elem,
+							gfp_t gfp)
 {
-	const size_t keep = ka_chunks_for(ref, ref.raw->len) + spare;
+	void *slot;
+	const int err = ka_chunked_claim(ref, &slot, gfp);
 
-	if (ka_unlikely(ref.raw->chunks.len > keep && ref.raw->chunks.len > ref.raw->reserved)) {
-		struct ka_chunked copy;
+	if (!err)
+		ref.type->key.assign(slot, elem);
+	return err;
+}
 
-		__ka_chunked_drop(ka_chunked_copy(ref, &copy),
-				  keep > ref.raw->reserved ? keep : ref.raw->reserved);
-		ref.raw->chunks = copy.chunks;
-	}
+static __always_inline void *__must_check ka_chunked_emplace(struct ka_ref ref, gfp_t gfp)
+{
+	void *slot;
+
+	if (ka_chunked_claim(ref, &slot, gfp))
+		return NULL;
+	return __builtin_memset(slot, 0, ref.type->elem_size);
+}
+
+/*
+ * Free the chunks past the elements, apart from @spare of them and any that are reserved.
+ * While a destroy hook runs, they hold elements that are still to be destroyed.
+ */
+static __always_inline void ka_chunked_trim(struct ka_ref ref, size_t spare)
+{
+	struct ka_chunked *raw = ka_chunked(ref);
+	size_t keep = ka_chunks_for(ref, raw->len) + spare;
+	struct ka_chunked_copy copy;
+
+	keep = keep > raw->reserved ? keep : raw->reserved;
+	if (ka_likely(raw->chunks.len <= keep) || ka_busy(ref))
+		return;
+	__ka_chunked_drop(ka_chunked_copy(ref, &copy), keep);
+	raw->chunks = copy.raw.chunks;
 }
 
 /* One chunk stays spare, so that pushing and popping at an edge does not allocate each time. */
-static __always_inline bool ka_chunked_pop(struct ka_chunked_ref ref, void *out)
+static __always_inline bool ka_chunked_pop(struct ka_ref ref, void *out)
 {
-	const u32 len = ref.raw->len;
+	const u32 len = ka_chunked_len(ref);
 
-	if (!len)
+	if (!len || !ka_check_hooks(ref, KA_DESTROYING))
 		return false;
-	__builtin_memcpy(out, ka_chunked_slot(ref, len - 1), ref.layout->size);
+	__builtin_memcpy(out, ka_chunked_slot(ref, len - 1), ref.type->elem_size);
 	ka_chunked_set_len(ref, len - 1);
-	if (ref.raw->len % ka_chunk_len(ref) == 0)
+	ka_state(ref)->changes += KA_ONE_CHANGE;
+	if ((len - 1) % ka_chunk_len(ref) == 0)
 		ka_chunked_trim(ref, 1);
 	return true;
 }
 
-/* Shorten, freeing nothing. */
-static __always_inline void ka_chunked_cut(struct ka_chunked_ref ref, struct ka_hooks hooks,
-					   size_t len)
+/* Shorten to @len, and then destroy what was past that, where it is. This frees nothing. */
+static __always_inline void ka_chunked_cut(struct ka_ref ref, size_t len)
 {
-	for (size_t i = len; hooks.destroy && i < ref.raw->len; i++)
-		hooks.destroy(ka_chunked_slot(ref, i));
-	ka_chunked_set_len(ref, len);
+	const size_t was = ka_chunked_len(ref);
+
+	ka_chunked(ref)->len = len;
+	ka_note_change(ref);
+	if (ka_destroys(ref.type)) {
+		const enum ka_busy outer = ka_enter(ref, KA_DESTROYING);
+
+		for (size_t i = len; i < was; i++)
+			ka_destroy(ref.type, ka_chunked_slot(ref, i));
+		ka_leave(ref, outer);
+	}
+	ka_chunked_show(ref, was);
 }
 
-static __always_inline int __must_check
-ka_chunked_resize(struct ka_chunked_ref ref, struct ka_hooks hooks, size_t len, gfp_t gfp)
+static __always_inline int __must_check ka_chunked_resize(struct ka_ref ref, size_t len, gfp_t gfp)
 {
-	if (len >= ref.raw->len)
+	if (len == ka_chunked_len(ref))
+		return 0;
+	if (len > ka_chunked_len(ref))
 		return __ka_chunked_extend(ref, len, gfp);
-	ka_chunked_cut(ref, hooks, len);
+	if (!ka_check_hooks(ref, KA_DESTROYING))
+		return -EBUSY;
+	ka_chunked_cut(ref, len);
 	ka_chunked_trim(ref, 0);
 	return 0;
 }
 
-static __always_inline int __must_check
-ka_chunked_reserve(struct ka_chunked_ref ref, size_t total, gfp_t gfp)
+static __always_inline void ka_chunked_forget(struct ka_ref ref)
 {
-	const int err = __ka_chunked_grow(ref, total, gfp);
-
-	if (!err && ka_chunks_for(ref, total) > ref.raw->reserved)
-		ref.raw->reserved = ka_chunks_for(ref, total);
-	return err;
+	if (!ka_check_hooks(ref, KA_DESTROYING))
+		return;
+	ka_note_change(ref);
+	ka_chunked_set_len(ref, 0);
 }
 
-static __always_inline int __must_check ka_chunked_shrink(struct ka_chunked_ref ref, gfp_t gfp)
+static __always_inline void ka_chunked_clear(struct ka_ref ref)
 {
-	ref.raw->reserved = 0;
+	if (ka_check_hooks(ref, KA_DESTROYING))
+		ka_chunked_cut(ref, 0);
+}
+
+static __always_inline void ka_chunked_release(struct ka_ref ref)
+{
+	if (!ka_check_hooks(ref, KA_IDLE))
+		return;
+	ka_chunked_cut(ref, 0);
+	ka_chunked(ref)->reserved = 0;
 	ka_chunked_trim(ref, 0);
-	return __ka_array_shrink(ref.chunks, gfp);
+	ka_store_free(ka_chunk_table(ref));
 }
 
-static __always_inline void ka_chunked_release(struct ka_chunked_ref ref, struct ka_hooks hooks)
-{
-	ka_chunked_cut(ref, hooks, 0);
-	ref.raw->reserved = 0;
-	ka_chunked_trim(ref, 0);
-	ka_array_free(ref.chunks);
-}
-
-static __always_inline int __must_check
-ka_chunked_clone(struct ka_chunked_ref to, struct ka_chunked_ref from, struct ka_hooks hooks,
-		 gfp_t gfp)
-{
-	int err = __ka_chunked_grow(to, from.raw->len, gfp);
-
-	for (size_t i = 0; !err && i < from.raw->len; i++) {
-		ka_chunked_set_len(to, i + 1);
-		err = ka_copy(hooks, ka_chunked_slot(to, i), ka_chunked_slot(from, i), gfp);
-		if (err) {
-			ka_chunked_set_len(to, i);
-			ka_chunked_cut(to, hooks, 0);
-		}
-	}
-	return err;
-}
-
-/* A loop's place: the run that it is in, and the index at which the next one starts. */
-struct ka_run_cursor {
-	char *elem, *last;
-	size_t index;
-};
-
-static __always_inline bool ka_chunked_step(struct ka_chunked_ref ref, struct ka_run_cursor *at)
+/* To the next run. The cursor has its length, and the index at which the one after it starts. */
+static __always_inline bool ka_chunked_step_run(struct ka_ref ref, struct ka_cursor *at)
 {
 	size_t n;
 
-	if (ka_likely(at->elem != at->last)) {
-		at->elem += ref.layout->size;
+	if (!ka_loop_check(ref, ka_is_unchanged(ref, at)))
+		return false;
+	at->elem = ka_chunked_run(ref, at->index, &n);
+	at->len = n;
+	at->index += n;
+	return n;
+}
+
+static __always_inline bool ka_chunked_step(struct ka_ref ref, struct ka_cursor *at)
+{
+	if (ka_likely(at->elem != at->last && ka_is_unchanged(ref, at))) {
+		at->elem += ref.type->elem_size;
 		return true;
 	}
-	at->elem = ka_chunked_run(ref, at->index, &n);
-	if (!n)
+	if (!ka_chunked_step_run(ref, at))
 		return false;
-	at->last = at->elem + (n - 1) * ref.layout->size;
-	at->index += n;
+	at->last = at->elem + (size_t)(at->len - 1) * ref.type->elem_size;
 	return true;
 }
 

@@ -1,271 +1,232 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * What the set, the map and the sorted map share: their options, and the calls
- * that need only three things of a container. An entry starts with its key.
- *
- *	__name_lookup(c, &key)			the entry, or NULL
- *	__name_claim(c, &key, &entry, gfp)	0 if found, 1 if new and unwritten, or an errno
- *	__name_unlink(c, &key, &out)		moves the entry out, if there is one
+ * What the set, the map and the sorted map share. An entry starts with its key. These
+ * functions reach their container through its look-up, and its way to claim an entry.
  */
 #ifndef _KARENA_INTERNAL_ENTRY_H
 #define _KARENA_INTERNAL_ENTRY_H
 
-#include <karena/array.h>
-#include <karena/keys.h>
+#include <karena/internal/sparse.h>
 
-/* The options, and __name_hooks() for whole entries. @value_of finds an entry's value. */
-#define __KA_ENTRY(name, value_of, ...)								\
-static_assert(sizeof(#__VA_ARGS__) > 1 || __ka_is_word(name##_key_t),				\
-	      "keys of " #name " are not integers or pointers, so it needs .hash and .equal "	\
-	      "hooks, or .less if it is sorted");						\
-												\
-static const struct {										\
-	void (*hash)(struct ka_hasher *h, const name##_key_t *key);				\
-	bool (*equal)(const name##_key_t *a, const name##_key_t *b);				\
-	bool (*less)(const name##_key_t *a, const name##_key_t *b);				\
-	void (*destroy_key)(name##_key_t *key);							\
-	int (*copy_key)(name##_key_t *to, const name##_key_t *from, gfp_t gfp);			\
-	void (*destroy_value)(name##_value_t *value);						\
-	int (*copy_value)(name##_value_t *to, const name##_value_t *from, gfp_t gfp);		\
-	bool siphash;										\
-} __##name##_options = { __VA_ARGS__ };								\
-												\
-__KA_PREDICATE(name)										\
-												\
-static __ka_hot void __##name##_drop_key(name##_key_t *key)					\
-{												\
-	if (__##name##_options.destroy_key)							\
-		__##name##_options.destroy_key(key);						\
-}												\
-												\
-static __ka_hot void __##name##_drop_value(name##_value_t *value)				\
-{												\
-	if (__##name##_options.destroy_value)							\
-		__##name##_options.destroy_value(value);					\
-}												\
-												\
-static __ka_inline void __##name##_destroy_elem(void *entry)					\
-{												\
-	__##name##_drop_value(value_of((name##_elem_t *)entry));				\
-	__##name##_drop_key(entry);								\
-}												\
-												\
-static __ka_inline int __##name##_copy_elem(void *to, const void *from, gfp_t gfp)		\
-{												\
-	const __typeof__(__##name##_options) *o = &__##name##_options;				\
-	int err = 0;										\
-												\
-	__builtin_memcpy(to, from, sizeof(name##_elem_t));					\
-	if (o->copy_key)									\
-		err = o->copy_key(__builtin_memset(to, 0, sizeof(name##_key_t)), from, gfp);	\
-	if (err || !o->copy_value)								\
-		return err;									\
-	err = o->copy_value(__builtin_memset(value_of((name##_elem_t *)to), 0,			\
-					     sizeof(name##_value_t)),				\
-			    value_of((name##_elem_t *)from), gfp);				\
-	if (err)										\
-		__##name##_drop_key(to);							\
-	return err;										\
-}												\
-												\
-static __ka_hot struct ka_hooks __##name##_hooks(void)						\
-{												\
-	const __typeof__(__##name##_options) *o = &__##name##_options;				\
-												\
-	return (struct ka_hooks){								\
-		o->destroy_key || o->destroy_value ? __##name##_destroy_elem : NULL,		\
-		o->copy_key || o->copy_value ? __##name##_copy_elem : NULL,			\
-		NULL, sizeof(name##_elem_t),							\
-	};											\
-}												\
-												\
-static __ka_hot struct ka_hooks __##name##_copying_hooks(void)					\
-{												\
-	const __typeof__(__##name##_options) *o = &__##name##_options;				\
-												\
-	__ka_forbid(__ka_uncopyable(o->destroy_key, o->copy_key) ||				\
-		    __ka_uncopyable(o->destroy_value, o->copy_value), name##_needs_copy,	\
-		    "copying " #name " needs a copy hook for each destroy hook");		\
-	return __##name##_hooks();								\
+/* The entry for a key. @status is 0 if it was there, 1 if it is new and unwritten, or an errno. */
+struct ka_claim {
+	void *entry;
+	int status;
+};
+
+typedef struct ka_claim ka_claim_fn(void *c, const void *key, gfp_t gfp);
+typedef void *ka_lookup_fn(const void *c, const void *key);
+
+static __always_inline bool ka_is_sparse(const struct ka_type *type)
+{
+	return type->kind == KA_SPARSE || type->kind == KA_TABLE;
 }
 
-#define __ka_value_of(entry)	(&(entry)->value)
-#define __ka_no_value(entry)	((void *)(entry))
-
-#define __KA_PAIR(name, key_type, value_type, ...)			\
-typedef __typeof__(key_type) name##_key_t;				\
-typedef __typeof__(value_type) name##_value_t;				\
-									\
-struct name##_entry {							\
-	name##_key_t key;						\
-	name##_value_t value;						\
-};									\
-									\
-typedef struct name##_entry name##_elem_t;				\
-__KA_ENTRY(name, __ka_value_of, __VA_ARGS__)
-
-/* The calls that look only at keys. @for_each is the container's loop. */
-#define __KA_KEY_CALLS(name, for_each)								\
-static __ka_hot bool name##_contains(const struct name *c, name##_key_t key)			\
-{												\
-	return __##name##_lookup(c, &key);							\
-}												\
-												\
-static __ka_hot int name##_find(const struct name *c, name##_key_t key)				\
-{												\
-	const name##_elem_t *entry = __##name##_lookup(c, &key);				\
-												\
-	return entry ? (int)name##_index_of(c, entry) : -ENOENT;				\
-}												\
-												\
-__ka_allocator(__ka_inline, name##_elem_t *, name##_find_or_add, (c, key, added, gfp),		\
-	       struct name *c, name##_key_t key, bool *added, gfp_t gfp)			\
-{												\
-	name##_elem_t *entry;									\
-	const int fresh = __##name##_claim(c, &key, &entry, gfp);				\
-												\
-	if (added)										\
-		*added = fresh > 0;								\
-	if (fresh > 0)										\
-		*(name##_key_t *)__builtin_memset(entry, 0, sizeof(*entry)) = key;		\
-	return fresh < 0 ? NULL : entry;							\
-}												\
-												\
-static __ka_inline bool name##_take(struct name *c, name##_key_t key, name##_elem_t *out)	\
-{												\
-	return __##name##_unlink(c, &key, out);							\
-}												\
-												\
-static __ka_hot bool name##_remove(struct name *c, name##_key_t key)				\
-{												\
-	name##_elem_t entry;									\
-												\
-	if (!__##name##_unlink(c, &key, &entry))						\
-		return false;									\
-	ka_destroy(__##name##_hooks(), &entry);							\
-	return true;										\
-}												\
-												\
-static __ka_inline bool __##name##_is_in(const name##_elem_t *entry, void *c)			\
-{												\
-	return __##name##_lookup(c, (const name##_key_t *)entry);				\
-}												\
-												\
-static __ka_inline bool __##name##_is_not_in(const name##_elem_t *entry, void *c)		\
-{												\
-	return !__##name##_is_in(entry, c);							\
-}												\
-												\
-static __ka_inline size_t __##name##_count_missing(const struct name *c, const struct name *from) \
-{												\
-	size_t missing = 0;									\
-												\
-	for_each(name, c, entry)								\
-		missing += __##name##_is_not_in(entry, (void *)from);				\
-	return missing;										\
-}												\
-												\
-static __ka_inline bool name##_is_subset(const struct name *c, const struct name *of)		\
-{												\
-	return name##_len(c) <= name##_len(of) && !__##name##_count_missing(c, of);		\
-}												\
-												\
-static __ka_inline void name##_intersect(struct name *c, const struct name *with)		\
-{												\
-	name##_remove_if(c, __##name##_is_not_in, (void *)with);				\
-}												\
-												\
-static __ka_inline void name##_subtract(struct name *c, const struct name *other)		\
-{												\
-	if (c == other)										\
-		name##_clear(c);								\
-	else											\
-		name##_remove_if(c, __##name##_is_in, (void *)other);				\
+static __always_inline size_t ka_entries_len(struct ka_ref ref)
+{
+	return ka_is_sparse(ref.type) ? ka_sparse_len(ref) : ka_array_len(ref);
 }
 
-/* The calls of a map that know about values. */
-#define __KA_VALUE_CALLS(name)									\
-static __ka_hot name##_value_t *name##_get(const struct name *c, name##_key_t key)		\
-{												\
-	name##_elem_t *entry = __##name##_lookup(c, &key);					\
-												\
-	return entry ? &entry->value : NULL;							\
-}												\
-												\
-static __ka_hot name##_value_t									\
-name##_get_or(const struct name *c, name##_key_t key, name##_value_t fallback)			\
-{												\
-	const name##_elem_t *entry = __##name##_lookup(c, &key);				\
-												\
-	return entry ? entry->value : fallback;							\
-}												\
-												\
-static __ka_hot int __must_check								\
-name##_exchange(struct name *c, name##_key_t key, name##_value_t *value, gfp_t gfp)		\
-{												\
-	const name##_value_t given = *value;							\
-	name##_elem_t *entry;									\
-	const int fresh = __##name##_claim(c, &key, &entry, gfp);				\
-												\
-	if (ka_unlikely(fresh < 0))								\
-		return fresh;									\
-	if (fresh) {										\
-		entry->key = key;								\
-	} else {										\
-		*value = entry->value;								\
-		__##name##_drop_key(&key);							\
-	}											\
-	entry->value = given;									\
-	return !fresh;										\
-}												\
-												\
-__ka_allocator(__ka_inline, int, name##_put, (c, key, value, gfp),				\
-	       struct name *c, name##_key_t key, name##_value_t value, gfp_t gfp)		\
-{												\
-	const int replaced = name##_exchange(c, key, &value, gfp);				\
-												\
-	if (replaced <= 0)									\
-		return replaced;								\
-	__##name##_drop_value(&value);								\
-	return 0;										\
-}												\
-												\
-__ka_allocator(__ka_inline, int, name##_add, (c, key, value, held, gfp),			\
-	       struct name *c, name##_key_t key, name##_value_t value, name##_value_t **held,	\
-	       gfp_t gfp)									\
-{												\
-	name##_elem_t *entry;									\
-	const int fresh = __##name##_claim(c, &key, &entry, gfp);				\
-												\
-	if (fresh < 0)										\
-		return fresh;									\
-	if (fresh)										\
-		*entry = (name##_elem_t){ key, value };						\
-	if (held)										\
-		*held = &entry->value;								\
-	return fresh ? 0 : -EEXIST;								\
+/* Over an array or a sparse array, from a zeroed cursor. This reports no change. */
+static __always_inline bool ka_entries_advance(struct ka_ref ref, struct ka_cursor *at)
+{
+	size_t index;
+
+	if (ka_is_sparse(ref.type))
+		return ka_sparse_advance(ref, at, &index);
+	return ka_array_visit(ref, at, at->index++);
 }
 
-/* Append a copy of @part, an expression in "entry", for each entry; or change nothing. */
-#define __ka_export(for_each, name, container, part, array, v, gfp) ({				\
-	const struct name *__ka_from = (container);						\
-	struct array *__ka_to = (v);								\
-	const size_t __ka_had = array##_len(__ka_to);						\
-	const gfp_t __ka_gfp = (gfp);								\
-	int __ka_err = ka_array_expand(__##array##_ref(__ka_to), name##_len(__ka_from), __ka_gfp); \
-												\
-	for_each(name, __ka_from, entry) {							\
-		const array##_elem_t *__ka_part = (part);					\
-												\
-		if (__ka_err)									\
-			break;									\
-		__ka_err = ka_array_push_copy(__##array##_ref(__ka_to),				\
-					      __##array##_copying_hooks(),			\
-					      __ka_part, __ka_gfp);				\
-	}											\
-	if (__ka_err)										\
-		array##_truncate(__ka_to, __ka_had);						\
-	__ka_err;										\
-})
+static __always_inline const void *ka_value_or(const struct ka_type *type, const void *entry,
+					       const void *fallback)
+{
+	return entry ? ka_not_null((const char *)entry + type->value.at) : fallback;
+}
+
+static __always_inline void *ka_value_of(const struct ka_type *type, const void *entry)
+{
+	return (void *)ka_value_or(type, entry, NULL);
+}
+
+static __always_inline int ka_entry_index(struct ka_ref ref, const void *entry)
+{
+	return entry ? (int)ka_index_of(ref, entry) : -ENOENT;
+}
+
+static __always_inline void ka_part_store(const struct ka_part *part, void *entry, const void *given)
+{
+	if (part->size)
+		part->assign((char *)entry + part->at, given);
+}
+
+/* Are both the one owner, so that destroying either would destroy the other? */
+static __always_inline bool ka_part_is_same(const struct ka_part *part, void *a, void *b)
+{
+	if (*part->counted)
+		return false;
+	part->clear_padding(a);
+	part->clear_padding(b);
+	return !__builtin_memcmp(a, b, part->size);
+}
+
+/* Store @given. Returns true if that now holds the old one, for the caller to destroy. */
+static __always_inline bool ka_part_replace(const struct ka_part *part, void *entry, void *given)
+{
+	void *stored = (char *)entry + part->at;
+
+	if (!part->destroy) {
+		ka_part_store(part, entry, given);
+		return false;
+	}
+	if (ka_part_is_same(part, stored, given))
+		return false;
+	ka_swap(stored, given, part->size);
+	return true;
+}
+
+/* The key is replaced with the value, since either may point into the other. */
+static __always_inline int __must_check
+ka_entry_put(struct ka_ref ref, ka_claim_fn *claim, void *key, void *value, gfp_t gfp)
+{
+	const struct ka_type *type = ref.type;
+	const struct ka_claim got = claim(ref.c, key, gfp);
+	bool old_key;
+
+	if (ka_unlikely(got.status < 0))
+		return got.status;
+	if (got.status || !ka_destroys(type)) {
+		ka_part_store(&type->key, got.entry, key);
+		ka_part_store(&type->value, got.entry, value);
+		return 0;
+	}
+	old_key = ka_part_replace(&type->key, got.entry, key);
+	if (ka_part_replace(&type->value, got.entry, value))
+		type->value.destroy(value);
+	if (old_key)
+		type->key.destroy(key);
+	return 0;
+}
+
+/* A set keeps the key that it has. */
+static __always_inline int __must_check
+ka_entry_put_key(struct ka_ref ref, ka_claim_fn *claim, void *key, gfp_t gfp)
+{
+	const struct ka_part *part = &ref.type->key;
+	const struct ka_claim got = claim(ref.c, key, gfp);
+
+	if (ka_unlikely(got.status < 0))
+		return got.status;
+	if (got.status)
+		ka_part_store(part, got.entry, key);
+	else if (part->destroy && !ka_part_is_same(part, got.entry, key))
+		part->destroy(key);
+	return 0;
+}
+
+/* @value may be in the container, so it is copied to @tmp before anything can move. */
+static __always_inline int __must_check
+ka_entry_exchange(struct ka_ref ref, ka_claim_fn *claim, void *key, void *value, void *tmp,
+		  gfp_t gfp)
+{
+	const struct ka_type *type = ref.type;
+	struct ka_claim got;
+
+	__builtin_memcpy(tmp, value, type->value.size);
+	got = claim(ref.c, key, gfp);
+	if (ka_unlikely(got.status < 0))
+		return got.status;
+	if (got.status)
+		ka_part_store(&type->key, got.entry, key);
+	else
+		__builtin_memmove(value, (char *)got.entry + type->value.at, type->value.size);
+	ka_part_store(&type->value, got.entry, tmp);
+	if (!got.status && ka_part_replace(&type->key, got.entry, key))
+		type->key.destroy(key);
+	return !got.status;
+}
+
+/* @held is NULL, or the address of a pointer to a value. */
+static __always_inline int __must_check
+ka_entry_add(struct ka_ref ref, ka_claim_fn *claim, const void *key, const void *value, void *held,
+	     gfp_t gfp)
+{
+	const struct ka_claim got = claim(ref.c, key, gfp);
+	void *stored;
+
+	if (ka_unlikely(got.status < 0))
+		return got.status;
+	if (got.status) {
+		ka_part_store(&ref.type->key, got.entry, key);
+		ka_part_store(&ref.type->value, got.entry, value);
+	}
+	stored = (char *)got.entry + ref.type->value.at;
+	if (held)
+		__builtin_memcpy(held, &stored, sizeof(stored));
+	return got.status ? 0 : -EEXIST;
+}
+
+static __always_inline void *__must_check
+ka_entry_find_or_add(struct ka_ref ref, ka_claim_fn *claim, const void *key, bool *added, gfp_t gfp)
+{
+	const struct ka_claim got = claim(ref.c, key, gfp);
+
+	if (added)
+		*added = got.status > 0;
+	if (got.status > 0) {
+		__builtin_memset(got.entry, 0, ref.type->elem_size);
+		ka_part_store(&ref.type->key, got.entry, key);
+	}
+	return got.entry;
+}
+
+/* How many of @ref's keys @other lacks, counting no further than @most. */
+static __always_inline size_t ka_count_missing(struct ka_ref ref, const void *other,
+					       ka_lookup_fn *lookup, size_t most)
+{
+	struct ka_cursor at = {};
+	size_t missing = 0;
+
+	while (missing < most && ka_entries_advance(ref, &at))
+		missing += !lookup(other, at.elem);
+	return missing;
+}
+
+static __always_inline bool ka_is_subset(struct ka_ref ref, struct ka_ref of, ka_lookup_fn *lookup)
+{
+	return ka_entries_len(ref) <= ka_entries_len(of) && !ka_count_missing(ref, of.c, lookup, 1);
+}
+
+struct ka_membership {
+	const void *other;
+	ka_lookup_fn *lookup;
+	bool wanted;
+};
+
+static inline bool ka_test_membership(const void *entry, void *ctx)
+{
+	const struct ka_membership *test = ctx;
+
+	return !!test->lookup(test->other, entry) == test->wanted;
+}
+
+static inline bool ka_test_always(const void *entry, void *ctx)
+{
+	(void)entry;
+	(void)ctx;
+	return true;
+}
+
+/* Remove the entries whose keys are in @other, or else those whose keys are not. */
+static __always_inline void
+ka_remove_by_membership(void *c, const void *other, bool members, ka_lookup_fn *lookup,
+			size_t (*remove_if)(void *c, ka_test_fn *test, void *ctx))
+{
+	struct ka_membership test = { other, lookup, members };
+
+	if (c != other)
+		remove_if(c, ka_test_membership, &test);
+	else if (members)
+		remove_if(c, ka_test_always, NULL);
+}
 
 #endif

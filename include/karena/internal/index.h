@@ -7,12 +7,16 @@
  *
  * An element whose group is full goes to the next with room, and sets one of 16
  * overflow bits in each group that it passes. A search goes on only while its own
- * bit is set, so there are no tombstones. Only a rebuild clears those bits.
+ * bit is set, so there are no tombstones. The bit follows from the tag, so a removal
+ * can find the few elements that may still need it, and clear it if none does.
+ *
+ * A large index ends in a log. After a clear that found few entries, inserts note
+ * their groups there, so that the next clear need not visit the others.
  */
 #ifndef _KARENA_INTERNAL_INDEX_H
 #define _KARENA_INTERNAL_INDEX_H
 
-#include <karena/internal/array.h>
+#include <karena/internal/store.h>
 
 #if defined(__SSE2__) && !defined(__KERNEL__)
 #include <emmintrin.h>
@@ -27,6 +31,10 @@
 /* The load is at most 3/4, which only a reserve or fixed storage lets it reach. */
 #define KA_GROUPS_FOR(len)	((len) / 9 * 2 + ((len) % 9 * 2 + 8) / 9)
 
+/* The log takes the room of one group for each this many. */
+#define KA_LOG_SHARE		64
+#define KA_WITH_LOG(groups)	((groups) + (groups) / KA_LOG_SHARE)
+
 /* At that load, random hashes pass this many groups about once in 10^15 times. */
 #define KA_PROBE_ALARM	160
 
@@ -40,23 +48,15 @@ struct ka_group {
 extern const u64 __ka_tags[256];
 
 struct ka_index {
-	struct ka_array groups;
+	struct ka_buffer groups;	/* its length leaves out the log; 0 until it is set up */
 	u64 seed[2];
-	u32 limit;	/* an insert at this length rebuilds first; 0 to ask for that */
+	u32 limit;	/* an insert at this length takes the slow path; 0 to ask for that */
 	u32 reserved;
-	u32 stale;	/* removals that left overflow bits behind */
+	u32 logged;
 	u32 longest;	/* the most groups that any insert passed */
 	bool strong;
+	bool logging;
 };
-
-/* Inserts alone grow an index at a load of 7/12, where few groups overflow. */
-static __always_inline size_t ka_index_capacity(const struct ka_index *index, struct ka_ref groups)
-{
-	const u64 nr = ka_array_capacity(groups);
-	const u64 usual = (ka_array_in_room(groups) ? 9 : 7) * nr / 2;
-
-	return usual > KA_MAX_LEN ? KA_MAX_LEN : usual > index->reserved ? usual : index->reserved;
-}
 
 static __always_inline size_t ka_index_home(const struct ka_index *index, u64 hash)
 {
@@ -81,7 +81,7 @@ static __always_inline u64 ka_hash_tags(u64 hash)
 
 static __always_inline u64 ka_overflow_bit(u64 hash)
 {
-	return 1ULL << (hash >> 8 | 0x30) % 64;
+	return 1ULL << (hash | 0x30) % 64;
 }
 
 /*
@@ -125,21 +125,5 @@ ka_index_insert(struct ka_index *index, u64 *controls, u64 hash, u32 elem)
 	controls[at] |= (u64)(u8)ka_hash_tags(hash) << 8 * slot;
 	ka_index_slots(index, controls, at)[slot] = elem;
 }
-
-/* Where a search ended. */
-struct ka_place {
-	u64 *control;
-	u32 slot, elem, passed;
-};
-
-static __always_inline void ka_index_erase(struct ka_index *index, struct ka_place place)
-{
-	*place.control &= ~(0xffULL << 8 * place.slot);
-	if (ka_unlikely(place.passed) && ++index->stale > index->groups.len)
-		index->limit = 0;
-}
-
-int __must_check __ka_index_resize(struct ka_ref groups, size_t len, gfp_t gfp);
-void __ka_index_wipe(struct ka_index *index, struct ka_ref groups, bool siphash);
 
 #endif

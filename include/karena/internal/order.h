@@ -10,11 +10,14 @@
 #include <karena/heap.h>
 #include <karena/view.h>
 
+/* Elements that fit a register are compared as two copies. */
+#define KA_SORT_TMPS(size)	((size) <= sizeof(u64) ? 2 : 1)
+
 struct ka_order {
 	bool (*less)(const void *a, const void *b, void *ctx);
 	void *ctx;
 	size_t size;
-	void *tmp, *tmp2;	/* each has room for an element, if any are to move */
+	void *tmp;	/* room for KA_SORT_TMPS(size) elements, if any are to move */
 };
 
 static __always_inline bool ka_less(struct ka_order o, const void *a, const void *b)
@@ -84,7 +87,7 @@ static __always_inline void *ka_search_last(struct ka_order o, const void *data,
 	if (!len)
 		return NULL;
 	last = ka_last_before(o, data, len, key, KA_UPPER_BOUND);
-	return ka_likely(!ka_less(o, last, key) && !ka_less(o, key, last)) ? last : NULL;
+	return ka_likely(!ka_less(o, last, key) && !ka_less(o, key, last)) ? ka_not_null(last) : NULL;
 }
 
 static __always_inline void *ka_search(struct ka_order o, const void *data, size_t len,

@@ -27,8 +27,8 @@ static __always_inline void ka_sort_words(struct ka_order o, char *data, size_t 
 
 			ka_put(o, &other, at - o.size);
 			ka_put(o, o.tmp, &low);
-			ka_put(o, o.tmp2, &other);
-			moves = ka_less(o, o.tmp, o.tmp2);
+			ka_put(o, ka_nth(o, o.tmp, 1), &other);
+			moves = ka_less(o, o.tmp, ka_nth(o, o.tmp, 1));
 			ka_put(o, at, &(u64){ moves ? other : low });
 			low = moves ? low : other;
 		}
@@ -247,23 +247,51 @@ static __always_inline void ka_merge(struct ka_order o, char *start, char *middl
 	memcpy(start, scratch, right - scratch);
 }
 
-static __always_inline int __must_check
-ka_stable_sort(struct ka_order o, void *data, size_t len, size_t align, gfp_t gfp)
-{
-	char *scratch = NULL;
+/* The same for runs of any length, with no scratch. It moves each element O(log n) times. */
+void __ka_merge_in_place(struct ka_order o, void *start, void *middle, void *end);
 
-	if (len > KA_SORT_SMALL) {
-		scratch = ka_kvalloc_aligned(ka_default_heap, len / 2 * o.size, align, gfp);
-		if (!scratch)
-			return -ENOMEM;
-	}
+/* It is slower with no @scratch. */
+static __always_inline void ka_merge_sort(struct ka_order o, void *data, size_t len, void *scratch)
+{
+	const struct ka_order no_tmp = { o.less, o.ctx, o.size, NULL };
+
 	for (size_t at = 0; at < len; at += KA_SORT_SMALL)
 		ka_sort_small(o, ka_nth(o, data, at),
 			      len - at < KA_SORT_SMALL ? len - at : KA_SORT_SMALL);
-	for (size_t run = KA_SORT_SMALL; run < len; run *= 2)
-		for (size_t at = 0; at + run < len; at += 2 * run)
-			ka_merge(o, ka_nth(o, data, at), ka_nth(o, data, at + run),
-				 ka_nth(o, data, len - at < 2 * run ? len : at + 2 * run), scratch);
+	for (size_t run = KA_SORT_SMALL; run < len; run *= 2) {
+		for (size_t at = 0; at + run < len; at += 2 * run) {
+			char *start = ka_nth(o, data, at), *middle = ka_nth(o, start, run);
+			char *end = ka_nth(o, data, len - at < 2 * run ? len : at + 2 * run);
+
+			if (scratch)
+				ka_merge(o, start, middle, end, scratch);
+			else
+				__ka_merge_in_place(no_tmp, start, middle, end);
+		}
+	}
+}
+
+/* The scratch for a merge sort of @len elements. NULL for a few, or with no @heap. */
+static __always_inline int __must_check
+ka_scratch_alloc(struct ka_heap *heap, size_t len, size_t size, size_t align, gfp_t gfp,
+		 void **scratch)
+{
+	*scratch = NULL;
+	if (!heap || len <= KA_SORT_SMALL)
+		return 0;
+	*scratch = ka_kvalloc_aligned(heap, len / 2 * size, align, gfp);
+	return *scratch ? 0 : -ENOMEM;
+}
+
+static __always_inline int __must_check
+ka_stable_sort(struct ka_order o, void *data, size_t len, size_t align, gfp_t gfp)
+{
+	void *scratch;
+	const int err = ka_scratch_alloc(ka_default_heap, len, o.size, align, gfp, &scratch);
+
+	if (err)
+		return err;
+	ka_merge_sort(o, data, len, scratch);
 	ka_free(ka_default_heap, scratch);
 	return 0;
 }

@@ -1,219 +1,301 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The untyped sparse array: an array of slots, and a bit for each that holds an
- * element. The others are holes, linked through their first four bytes.
+ * The untyped sparse array: a store of slots, and a bit for each that holds an element.
+ * The others are holes, linked through their first four bytes. A large bitmap has a
+ * summary after it (lib/live.c), so that a loop does not pay for the holes.
  */
 #ifndef _KARENA_INTERNAL_SPARSE_H
 #define _KARENA_INTERNAL_SPARSE_H
 
 #include <karena/internal/bits.h>
 
-struct ka_sparse {
-	struct ka_array slots, live;
-	u32 holes;
-	u32 next_hole;	/* if there are any */
-};
+/* A bitmap of up to this many words has no summary. A longer one has a word more for each. */
+#define KA_LIVE_SCAN		16
+#define KA_WITH_SUMMARY(words)	((words) + ((words) - ((words) != 0)) / KA_LIVE_SCAN)
 
-struct ka_sparse_ref {
-	struct ka_sparse *raw;
-	struct ka_ref slots, live;
+struct ka_sparse {
+	struct ka_array slots;
+	struct ka_buffer live;	/* its length leaves out the summary */
+	u32 holes;
+	u32 next_hole;		/* its index plus 1, or 0 */
 };
 
 typedef void ka_moved_fn(size_t from, size_t to, void *ctx);
 
-void __ka_sparse_compact(struct ka_sparse_ref ref, ka_moved_fn *moved, void *ctx);
-int __must_check __ka_sparse_shrink(struct ka_sparse_ref ref, gfp_t gfp);
-int __must_check __ka_sparse_reserve(struct ka_sparse_ref ref, size_t total, gfp_t gfp);
-int __must_check __ka_sparse_mirror(struct ka_sparse_ref to, struct ka_sparse_ref from, gfp_t gfp);
+void __ka_live_summarise(struct ka_ref ref, size_t word);
+__attribute__((__pure__)) size_t __ka_live_next_word(const unsigned long *words, size_t cap,
+						     size_t len, size_t word);
 
-#define __KA_SLOT(name)	union __##name##_slot { name##_elem_t elem; u32 link; }
+int __must_check __ka_sparse_append(struct ka_ref ref, gfp_t gfp);
+void __ka_sparse_destroy_all(struct ka_ref ref);
+int __ka_sparse_next(struct ka_ref ref, size_t from);
+void __ka_sparse_compact(struct ka_ref ref, ka_moved_fn *moved, void *ctx);
+int __must_check __ka_sparse_shrink(struct ka_ref ref, gfp_t gfp);
+int __must_check __ka_sparse_reserve(struct ka_ref ref, size_t total, gfp_t gfp);
+int __must_check __ka_sparse_clone(struct ka_ref to, struct ka_ref from, gfp_t gfp);
 
-#define __KA_SPARSE_ROOMS(name, storage)						\
-	__KA_ROOM(storage, unsigned long, live_room, KA_WORDS_FOR(__ka_count storage))	\
-	__KA_ROOM(storage, union __##name##_slot, slot_room, __ka_count storage)
+#define ka_sparse_compact	__ka_sparse_compact
+#define ka_sparse_shrink	__ka_sparse_shrink
+#define ka_sparse_reserve	__ka_sparse_reserve
+#define ka_sparse_clone		__ka_sparse_clone
 
-static __always_inline size_t ka_sparse_len(const struct ka_sparse *raw)
+static __always_inline struct ka_sparse *ka_sparse(struct ka_ref ref)
 {
-	return raw->slots.len - raw->holes;
+	return ref.c;
 }
 
-static __always_inline size_t ka_sparse_capacity(struct ka_sparse_ref ref)
+static __always_inline struct ka_store ka_live_store(struct ka_ref ref)
 {
-	const size_t slots = ka_array_capacity(ref.slots);
-	const size_t words = ka_array_capacity(ref.live);
+	return ka_store(ref, &ka_sparse(ref)->live, &ref.type->extra);
+}
+
+static __always_inline unsigned long *ka_live_words(struct ka_ref ref)
+{
+	return ka_store_data(ka_live_store(ref));
+}
+
+/* How many of @cap words are not for the summary. */
+static __always_inline size_t ka_live_room(size_t cap)
+{
+	return cap - cap / (KA_LIVE_SCAN + 1);
+}
+
+static __always_inline void ka_live_assign(struct ka_ref ref, size_t index, bool live)
+{
+	unsigned long *word = &ka_live_words(ref)[index / KA_WORD_BITS];
+	const unsigned long others = live ? *word : *word & ~ka_bit_mask(index);
+
+	*word = live ? others | ka_bit_mask(index) : others;
+	if (ka_unlikely(!others))
+		__ka_live_summarise(ref, index / KA_WORD_BITS);
+}
+
+static __always_inline size_t ka_sparse_len(struct ka_ref ref)
+{
+	return ka_array_len(ref) - ka_sparse(ref)->holes;
+}
+
+static __always_inline size_t ka_sparse_capacity(struct ka_ref ref)
+{
+	const size_t words = ka_live_room(ka_store_capacity(ka_live_store(ref)));
+	const size_t slots = ka_array_capacity(ref);
 
 	return KA_WORDS_FOR(slots) <= words ? slots : words * KA_WORD_BITS;
 }
 
-static __always_inline size_t ka_sparse_allocated(struct ka_sparse_ref ref)
+static __always_inline size_t ka_sparse_used(struct ka_ref ref)
 {
-	return ka_array_allocated(ref.slots) + ka_array_allocated(ref.live);
+	return ka_sparse_len(ref) * ref.type->elem_size;
 }
 
-static __always_inline bool ka_sparse_is_valid(struct ka_sparse_ref ref, size_t index)
+static __always_inline size_t ka_sparse_allocated(struct ka_ref ref)
 {
-	return index < ref.raw->slots.len && ka_bit_test(ref.live, index);
+	return ka_array_allocated(ref) + ka_store_allocated(ka_live_store(ref));
 }
 
-static __always_inline void *ka_sparse_get(struct ka_sparse_ref ref, size_t index)
+static __always_inline bool ka_sparse_is_valid(struct ka_ref ref, size_t index)
 {
-	return ka_sparse_is_valid(ref, index) ? ka_array_slot(ref.slots, index) : NULL;
+	return index < ka_array_len(ref) && ka_bit_test(ka_live_words(ref), index);
 }
 
-static __always_inline void *ka_sparse_at(struct ka_sparse_ref ref, size_t index, const char *call)
+static __always_inline void *ka_sparse_get(struct ka_ref ref, size_t index)
+{
+	return ka_sparse_is_valid(ref, index) ? ka_array_slot(ref, index) : NULL;
+}
+
+static __always_inline bool ka_sparse_check(struct ka_ref ref, size_t index, const char *call)
 {
 	if (ka_likely(ka_sparse_is_valid(ref, index)))
-		return ka_array_slot(ref.slots, index);
+		return true;
 	__ka_report(KA_MISUSE_RANGE, "%s: index %zd holds no element", call, index);
-	return NULL;
+	return false;
 }
 
-static __always_inline size_t ka_sparse_index_of(struct ka_sparse_ref ref, const void *elem)
+static __always_inline void *ka_sparse_at(struct ka_ref ref, size_t index, const char *call)
 {
-	return (size_t)((char *)elem - (char *)ka_array_data(ref.slots)) / ref.slots.layout->size;
+	return ka_sparse_check(ref, index, call) ? ka_array_slot(ref, index) : NULL;
 }
 
-/* Take a slot, unwritten. The slots grow last, so that a failure moves no element. */
-static __always_inline int __must_check ka_sparse_claim(struct ka_sparse_ref ref, gfp_t gfp)
+/* For a sorted map too. */
+static __always_inline size_t ka_index_of(struct ka_ref ref, const void *elem)
 {
-	struct ka_sparse *raw = ref.raw;
-	u32 index;
-	int err;
+	return (size_t)((const char *)elem - (char *)ka_array_data(ref)) / ref.type->elems.size;
+}
 
-	if (raw->holes) {
-		index = raw->next_hole;
+/*
+ * The cursor has the number of words begun as @index, and what is left of the last.
+ * That word is read again at each step, so that an element removed meanwhile is passed over.
+ */
+static __always_inline bool ka_sparse_advance(struct ka_ref ref, struct ka_cursor *at,
+					      size_t *index)
+{
+	const unsigned long *words = ka_live_words(ref);
+	const size_t len = ka_sparse(ref)->live.len;
+	unsigned long left = 0;
+
+	if (ka_likely(at->index - 1 < len))
+		left = at->bits & words[at->index - 1];
+	while (ka_unlikely(!left)) {
+		if (at->index >= len)
+			return false;
+		left = words[at->index++];
+		if (ka_unlikely(!left))
+			at->index = __ka_live_next_word(words, ka_store_capacity(ka_live_store(ref)),
+							len, at->index);
+	}
+	*index = (at->index - 1) * KA_WORD_BITS + ka_lowest_bit(left);
+	at->bits = left & (left - 1);
+	at->elem = ka_array_slot(ref, *index);
+	return true;
+}
+
+static __always_inline bool ka_sparse_step(struct ka_ref ref, struct ka_cursor *at)
+{
+	size_t index;
+
+	return ka_loop_check(ref, ka_is_unchanged(ref, at)) && ka_sparse_advance(ref, at, &index);
+}
+
+/* Returns the index of a new element, which is unwritten, or an errno. */
+static __always_inline int __must_check ka_sparse_claim(struct ka_ref ref, gfp_t gfp)
+{
+	const struct ka_store slots = ka_array_store(ref);
+	struct ka_sparse *raw = ka_sparse(ref);
+	size_t index = raw->next_hole;
+
+	if (index--) {
 		raw->holes--;
-		__builtin_memcpy(&raw->next_hole, ka_array_slot(ref.slots, index), sizeof(u32));
+		__builtin_memcpy(&raw->next_hole, ka_store_slot(slots, index), sizeof(u32));
+		ka_live_assign(ref, index, true);
 	} else {
-		index = raw->slots.len;
-		err = ka_bit_extend(ref.live, index, gfp) ?: ka_array_expand(ref.slots, 1, gfp);
-		if (ka_unlikely(err))
-			return err;
-		ka_array_claim(ref.slots, 1);
+		index = slots.raw->len;
+		if (ka_unlikely(index % KA_WORD_BITS == 0 || index == ka_store_capacity(slots)))
+			return __ka_sparse_append(ref, gfp);
+		/* There are no holes, so the summary has this word already. */
+		ka_store_claim(slots, 1);
+		ka_bit_assign(ka_live_words(ref), index, true);
 	}
-	ka_bit_assign(ref.live, index, true);
-	return index & KA_MAX_LEN;	/* which tells the compiler that it is no errno */
+	if (index > KA_MAX_LEN)
+		__builtin_unreachable();
+	return index;
 }
 
-static __always_inline void ka_sparse_link_hole(struct ka_sparse_ref ref, size_t index)
+static __always_inline int __must_check ka_sparse_add(struct ka_ref ref, const void *elem,
+						      gfp_t gfp)
 {
-	__builtin_memcpy(ka_array_slot(ref.slots, index), &ref.raw->next_hole, sizeof(u32));
-	ref.raw->next_hole = index;
-	ref.raw->holes++;
+	const int index = ka_check_hooks(ref, KA_IDLE) ? ka_sparse_claim(ref, gfp) : -EBUSY;
+
+	if (index >= 0)
+		ref.type->key.assign(ka_array_slot(ref, index), elem);
+	return index;
 }
 
-/* Make a hole of a slot whose element has been destroyed or taken. */
-static __always_inline void ka_sparse_vacate(struct ka_sparse_ref ref, size_t index)
+static __always_inline void *__must_check ka_sparse_emplace(struct ka_ref ref, gfp_t gfp)
 {
-	ka_bit_assign(ref.live, index, false);
+	const int index = ka_check_hooks(ref, KA_IDLE) ? ka_sparse_claim(ref, gfp) : -EBUSY;
+
+	return index < 0 ? NULL : __builtin_memset(ka_array_slot(ref, index), 0, ref.type->elem_size);
+}
+
+/* For a slot that is counted as a hole already. */
+static __always_inline void ka_sparse_link_hole(struct ka_ref ref, size_t index)
+{
+	__builtin_memcpy(ka_array_slot(ref, index), &ka_sparse(ref)->next_hole, sizeof(u32));
+	ka_sparse(ref)->next_hole = index + 1;
+}
+
+/* Remove an element, and move it to @out; or with no @out, destroy it where it is. */
+static __always_inline void ka_sparse_vacate(struct ka_ref ref, size_t index, void *out)
+{
+	ka_sparse(ref)->holes++;
+	if (!out && ka_destroys(ref.type)) {
+		const struct ka_store slots = ka_array_store(ref);
+		const size_t was = slots.raw->len;
+		const enum ka_busy outer = ka_enter(ref, KA_DESTROYING);
+
+		ka_live_assign(ref, index, false);
+		ka_destroy(ref.type, ka_array_slot(ref, index));
+		ka_leave(ref, outer);
+		if (ka_likely(slots.raw->len))
+			ka_sparse_link_hole(ref, index);
+		else
+			ka_store_show(slots, was);	/* the hook has cleared the array */
+		return;
+	}
+	if (out)
+		__builtin_memcpy(out, ka_array_slot(ref, index), ref.type->elem_size);
 	ka_sparse_link_hole(ref, index);
+	ka_live_assign(ref, index, false);
 }
 
-/* The elements before index @end. */
-static __always_inline void ka_sparse_destroy(struct ka_sparse_ref ref, struct ka_hooks hooks,
-					      size_t end)
+static __always_inline int ka_sparse_remove(struct ka_ref ref, size_t index, void *out,
+					    const char *call)
 {
-	struct ka_bit_cursor at = {};
-
-	for (size_t index; hooks.destroy && ka_bit_step(ref.live, &at, &index) && index < end;)
-		hooks.destroy(ka_array_slot(ref.slots, index));
+	if (!ka_sparse_check(ref, index, call))
+		return -ERANGE;
+	if (!ka_check_hooks(ref, KA_DESTROYING))
+		return -EBUSY;
+	ka_sparse_vacate(ref, index, out);
+	return 0;
 }
 
-/* Keep only the first @slots, and forget which of those are holes. */
-static __always_inline void ka_sparse_cut(struct ka_sparse_ref ref, size_t slots)
+/* @remove_at is the container's own. The test and the hooks may remove elements too. */
+static __always_inline size_t ka_sparse_remove_if(struct ka_ref ref, ka_test_fn *test, void *ctx,
+						  int (*remove_at)(void *c, size_t index))
 {
-	ka_array_set_len(ref.slots, slots);
-	ka_array_set_len(ref.live, KA_WORDS_FOR(slots));
-	ref.raw->holes = 0;
-}
+	size_t removed = 0;
 
-static __always_inline void ka_sparse_forget(struct ka_sparse_ref ref)
-{
-	ka_sparse_cut(ref, 0);
-}
+	if (!ka_check_busy(ref, KA_DESTROYING))
+		return 0;
+	for (struct ka_cursor at = ka_loop_start(ref); ka_sparse_step(ref, &at);) {
+		const size_t index = ka_index_of(ref, at.elem);
 
-static __always_inline void ka_sparse_free(struct ka_sparse_ref ref)
-{
-	ka_array_free(ref.slots);
-	ka_array_free(ref.live);
-	ref.raw->holes = 0;
-}
-
-/* The copy has the same indices, and the same holes. */
-static __always_inline int __must_check
-ka_sparse_clone(struct ka_sparse_ref to, struct ka_sparse_ref from, struct ka_hooks hooks,
-		gfp_t gfp)
-{
-	struct ka_bit_cursor at = {};
-	int err = __ka_sparse_mirror(to, from, gfp);
-
-	for (size_t index; !err && hooks.copy && ka_bit_step(from.live, &at, &index);) {
-		err = ka_copy(hooks, ka_array_slot(to.slots, index),
-			      ka_array_slot(from.slots, index), gfp);
-		if (err) {
-			ka_sparse_destroy(to, hooks, index);
-			ka_sparse_forget(to);
-		}
+		if (test(at.elem, ctx) && ka_is_unchanged(ref, &at) &&
+		    ka_sparse_is_valid(ref, index))
+			removed += !remove_at(ref.c, index);
 	}
-	return err;
+	return removed;
 }
 
-/* name_sparse(), and what else the set and the map share, for a ka_sparse at @member. */
-#define __KA_SPARSE_BASICS(name, storage, member)						\
-__KA_LAYOUT(__##name##_slot_layout, storage, union __##name##_slot, __ka_count storage);	\
-__KA_LAYOUT(__##name##_live_layout, storage, unsigned long, KA_WORDS_FOR(__ka_count storage));	\
-												\
-static __ka_hot struct ka_sparse_ref __##name##_sparse(const struct name *s)			\
-{												\
-	return (struct ka_sparse_ref){								\
-		(struct ka_sparse *)&s->member,							\
-		__KA_REF(storage, s, member.slots, __##name##_slot_layout, slot_room),		\
-		__KA_REF(storage, s, member.live, __##name##_live_layout, live_room),		\
-	};											\
-}												\
-												\
-static __ka_hot size_t name##_len(const struct name *s)						\
-{												\
-	return ka_sparse_len(&s->member);							\
-}												\
-												\
-static __ka_hot bool name##_is_valid(const struct name *s, size_t index)			\
-{												\
-	return ka_sparse_is_valid(__##name##_sparse(s), index);					\
-}												\
-												\
-static __ka_hot name##_elem_t *name##_at(const struct name *s, size_t index)			\
-{												\
-	return ka_sparse_at(__##name##_sparse(s), index, __func__);				\
-}												\
-												\
-static __ka_hot size_t name##_index_of(const struct name *s, const name##_elem_t *elem)		\
-{												\
-	return ka_sparse_index_of(__##name##_sparse(s), elem);					\
-}												\
-												\
-static __ka_hot bool										\
-__##name##_step(const struct name *s, struct ka_bit_cursor *at, name##_elem_t **elem)		\
-{												\
-	size_t index;										\
-												\
-	if (!ka_bit_step(__##name##_sparse(s).live, at, &index))				\
-		return false;									\
-	*elem = ka_array_slot(__##name##_sparse(s).slots, index);				\
-	return true;										\
+/* Empty it, and run no hook. */
+static __always_inline void ka_sparse_reset(struct ka_ref ref)
+{
+	struct ka_sparse *raw = ka_sparse(ref);
+
+	ka_store_set_len(ka_array_store(ref), 0);
+	raw->live.len = 0;
+	raw->holes = 0;
+	raw->next_hole = 0;
 }
 
-/* name_remove_if(), by way of the function that removes at an index. */
-#define __KA_SPARSE_REMOVE_IF(name, remove_at)							\
-static __ka_inline size_t name##_remove_if(struct name *s, name##_test_fn *test, void *ctx)	\
-{												\
-	const size_t before = name##_len(s);							\
-	struct ka_bit_cursor at = {};								\
-												\
-	for (name##_elem_t *elem; __##name##_step(s, &at, &elem);)				\
-		if (test(elem, ctx))								\
-			remove_at(s, name##_index_of(s, elem));					\
-	return before - name##_len(s);								\
+/* Empty it, and then run the hooks. */
+static __always_inline void ka_sparse_empty(struct ka_ref ref)
+{
+	if (ka_destroys(ref.type))
+		__ka_sparse_destroy_all(ref);
+	else
+		ka_sparse_reset(ref);
+}
+
+static __always_inline void ka_sparse_forget(struct ka_ref ref)
+{
+	if (ka_check_busy(ref, KA_DESTROYING))
+		ka_sparse_reset(ref);
+}
+
+static __always_inline void ka_sparse_clear(struct ka_ref ref)
+{
+	if (ka_check_busy(ref, KA_DESTROYING))
+		ka_sparse_empty(ref);
+}
+
+static __always_inline void ka_sparse_release(struct ka_ref ref)
+{
+	if (!ka_check_busy(ref, KA_IDLE))
+		return;
+	ka_sparse_empty(ref);
+	ka_store_free(ka_array_store(ref));
+	ka_store_free(ka_live_store(ref));
 }
 
 #endif

@@ -4,86 +4,163 @@
 #define _KARENA_INTERNAL_TABLE_H
 
 #include <karena/hash.h>
+#include <karena/internal/entry.h>
 #include <karena/internal/index.h>
-#include <karena/sparse_array.h>
+#include <karena/internal/sort.h>
 
 struct ka_table {
-	struct ka_index index;
 	struct ka_sparse elems;
+	struct ka_index index;
 };
 
-struct ka_table_ref {
-	struct ka_index *index;
-	struct ka_ref groups;
-	struct ka_sparse_ref elems;
-	void (*feed)(struct ka_hasher *h, const void *key);
-	bool (*equal)(const void *a, const void *b);
-	u64 (*strong_hash)(u64 seed0, u64 seed1, const void *key);	/* out of line */
-	bool siphash;
+/* Where a search ended. */
+struct ka_place {
+	u64 *control;
+	u64 hash;
+	u32 slot, elem, passed;
 };
 
-static __always_inline u64 ka_table_hash(struct ka_table_ref t, const void *key)
+typedef void ka_hash_fn(struct ka_hasher *h, const void *key);
+
+__attribute__((__pure__)) u64 __ka_strong_hash(u64 seed0, u64 seed1, ka_hash_fn *hash,
+					       const void *key);
+__attribute__((__pure__)) u64 __ka_strong_hash_words(u64 seed0, u64 seed1, ka_hash_fn *hash,
+						     u64 first, u64 second);
+
+size_t __ka_table_capacity(struct ka_ref ref);
+int __must_check __ka_table_prepare(struct ka_ref ref, u64 hash, gfp_t gfp);
+void __ka_table_mend(struct ka_ref ref, u64 hash, u32 passed);
+void __ka_table_wipe(struct ka_ref ref);
+void __ka_table_rehash(struct ka_ref ref);
+int __must_check __ka_table_reserve(struct ka_ref ref, size_t total, gfp_t gfp);
+int __must_check __ka_table_shrink(struct ka_ref ref, gfp_t gfp);
+void __ka_table_compact(struct ka_ref ref, ka_moved_fn *moved, void *ctx);
+bool __must_check __ka_table_begin_sort(struct ka_ref ref);
+void __ka_table_end_sort(struct ka_ref ref);
+int __must_check __ka_table_clone(struct ka_ref to, struct ka_ref from, gfp_t gfp);
+int __must_check __ka_table_union(struct ka_ref ref, struct ka_ref with, size_t missing, gfp_t gfp);
+
+#define ka_table_len		ka_sparse_len
+#define ka_table_used		ka_sparse_used
+#define ka_table_capacity	__ka_table_capacity
+#define ka_table_reserve	__ka_table_reserve
+#define ka_table_shrink		__ka_table_shrink
+#define ka_table_compact	__ka_table_compact
+#define ka_table_clone		__ka_table_clone
+
+static __always_inline struct ka_index *ka_index(struct ka_ref ref)
 {
-	struct ka_hasher h = ka_hasher_start(t.index->seed, false);
-
-	if (t.siphash || ka_unlikely(t.index->strong))
-		return t.strong_hash(t.index->seed[0], t.index->seed[1], key);
-	t.feed(&h, key);
-	return ka_hasher_end(&h);
+	return &((struct ka_table *)ref.c)->index;
 }
 
-/* For an index that has groups. With no @key, find the slot of @known, an element. */
-static __always_inline void *ka_table_probe(struct ka_table_ref t, u64 hash, const void *key,
+static __always_inline struct ka_store ka_table_groups(struct ka_ref ref)
+{
+	return ka_store(ref, &ka_index(ref)->groups, &ref.type->groups);
+}
+
+static __always_inline u64 *ka_table_controls(struct ka_ref ref)
+{
+	return ka_store_data(ka_table_groups(ref));
+}
+
+static __always_inline size_t ka_table_allocated(struct ka_ref ref)
+{
+	return ka_sparse_allocated(ref) + ka_store_allocated(ka_table_groups(ref));
+}
+
+static __always_inline bool ka_table_uses_siphash(struct ka_ref ref)
+{
+	return *ref.type->siphash || ka_unlikely(ka_index(ref)->strong);
+}
+
+static __always_inline u64 ka_table_hash(struct ka_ref ref, const void *key)
+{
+	const u64 *seed = ka_index(ref)->seed;
+	struct ka_hasher h __ka_uninitialized;
+	u64 words[2] = {};
+
+	if (!ka_table_uses_siphash(ref)) {
+		h = ka_hasher_start(seed, false);
+		ref.type->hash(&h, key);
+		return ka_hasher_end(&h);
+	}
+	if (ref.type->key.size > sizeof(words))
+		return __ka_strong_hash(seed[0], seed[1], ref.type->hash, key);
+	/* By value, so that the caller's key need not be in memory. */
+	__builtin_memcpy(words, key, ref.type->key.size);
+	return __ka_strong_hash_words(seed[0], seed[1], ref.type->hash, words[0], words[1]);
+}
+
+/* A sort takes the index away, so that a call from its comparison is caught here. */
+static __always_inline bool ka_table_has_index(struct ka_ref ref)
+{
+	if (ka_likely(ka_index(ref)->groups.len))
+		return true;
+	ka_check_lookup(ref);
+	return false;
+}
+
+/* For a table that has an index. With no @key, find the slot of @known, an element. */
+static __always_inline void *ka_table_probe(struct ka_ref ref, u64 hash, const void *key,
 					    const void *known, struct ka_place *place)
 {
-	u64 *controls = ka_array_data(t.groups);
-	size_t at = ka_index_home(t.index, hash);
+	const struct ka_index *index = ka_index(ref);
+	u64 *controls = ka_table_controls(ref);
+	size_t at = ka_index_home(index, hash);
 
-	for (u32 passed = 0; ; passed++, at = ka_index_after(t.index, at)) {
+	for (u32 passed = 0; ; passed++, at = ka_index_after(index, at)) {
 		u64 match = ka_group_match(controls[at], ka_hash_tags(hash));
-		const u32 *slots = ka_index_slots(t.index, controls, at);
+		const u32 *slots = ka_index_slots(index, controls, at);
 
 		/* Where hits are the rule, this runs before the control word has arrived. */
 		if (match)
 			__builtin_prefetch(slots + 1);
 		for (; match; match &= match - 1) {
 			const size_t slot = ka_first_slot(match);
-			void *elem = ka_array_slot(t.elems.slots, slots[slot]);
+			void *elem = ka_array_slot(ref, slots[slot]);
 
-			if (ka_likely(key ? t.equal(elem, key) : elem == known)) {
+			if (ka_likely(key ? ref.type->equal(elem, key) : elem == known)) {
 				*place = (struct ka_place){
-					&controls[at], slot, slots[slot], passed
+					&controls[at], hash, slot, slots[slot], passed
 				};
-				return elem;
+				return ka_not_null(elem);
 			}
 		}
 		if (ka_likely(!(controls[at] & ka_overflow_bit(hash))) ||
-		    ka_unlikely(passed == t.index->longest))
+		    ka_unlikely(passed == index->longest))
 			return NULL;
 	}
 }
 
-static __always_inline void *ka_table_find(struct ka_table_ref t, const void *key,
+static __always_inline void *ka_table_find(struct ka_ref ref, const void *key,
 					   struct ka_place *place)
 {
-	if (ka_unlikely(!t.index->groups.len))
+	if (!ka_table_has_index(ref))
 		return NULL;
-	return ka_table_probe(t, ka_table_hash(t, key), key, NULL, place);
+	return ka_table_probe(ref, ka_table_hash(ref, key), key, NULL, place);
+}
+
+static __always_inline void *ka_table_lookup(struct ka_ref ref, const void *key)
+{
+	struct ka_place place __ka_uninitialized;
+
+	return ka_table_find(ref, key, &place);
 }
 
 #define KA_BATCH_LAG	16
 
 /* Three stages, KA_BATCH_LAG keys apart: fetch the group, fetch the element, look. */
 static __always_inline size_t
-ka_table_find_many(struct ka_table_ref t, const void *keys, size_t key_size, size_t n, void *out,
-		   size_t offset)
+ka_table_get_many(struct ka_ref ref, const void *keys, size_t n, void *out)
 {
-	u64 *controls = ka_array_data(t.groups);
+	const size_t key_size = ref.type->key.size;
+	const struct ka_index *index = ka_index(ref);
+	u64 *controls = ka_table_controls(ref);
 	u64 hashes[2 * KA_BATCH_LAG];
-	struct ka_place place;
+	struct ka_place place __ka_uninitialized;
 	size_t found = 0;
 
-	if (!t.index->groups.len) {
+	if (!ka_table_has_index(ref)) {
 		for (size_t i = 0; i < n; i++)
 			__builtin_memset((char *)out + i * sizeof(void *), 0, sizeof(void *));
 		return 0;
@@ -93,115 +170,153 @@ ka_table_find_many(struct ka_table_ref t, const void *keys, size_t key_size, siz
 		u64 *hash = &hashes[i % (2 * KA_BATCH_LAG)];
 
 		if (third < n) {
-			char *elem = ka_table_probe(t, *hash, (char *)keys + third * key_size, NULL,
-						    &place);
+			char *elem = ka_table_probe(ref, *hash, (char *)keys + third * key_size,
+						    NULL, &place);
 
 			found += !!elem;
-			elem = elem ? elem + offset : NULL;
+			elem = elem ? elem + ref.type->value.at : NULL;
 			__builtin_memcpy((char *)out + third * sizeof(elem), &elem, sizeof(elem));
 		}
 		if (second < n) {
 			const u64 earlier = hashes[second % (2 * KA_BATCH_LAG)];
-			const size_t at = ka_index_home(t.index, earlier);
+			const size_t at = ka_index_home(index, earlier);
 			const u64 match = ka_group_match(controls[at], ka_hash_tags(earlier));
-			const u32 *slots = ka_index_slots(t.index, controls, at);
+			const u32 *slots = ka_index_slots(index, controls, at);
 
 			if (match)
-				__builtin_prefetch(ka_array_slot(t.elems.slots,
-								 slots[ka_first_slot(match)]));
+				__builtin_prefetch(ka_array_slot(ref, slots[ka_first_slot(match)]));
 		}
 		if (i < n) {
 			size_t at;
 
-			*hash = ka_table_hash(t, (char *)keys + i * key_size);
-			at = ka_index_home(t.index, *hash);
+			*hash = ka_table_hash(ref, (char *)keys + i * key_size);
+			at = ka_index_home(index, *hash);
 			__builtin_prefetch(&controls[at]);
-			__builtin_prefetch(ka_index_slots(t.index, controls, at) + 1);
+			__builtin_prefetch(ka_index_slots(index, controls, at) + 1);
 		}
 	}
 	return found;
 }
 
-/* On copies of the headers, which no store to the index can be suspected of changing. */
-static __always_inline void ka_table_index_all(struct ka_table_ref t)
+/*
+ * Fill an empty index, unless the alarm stops that. It works on a copy of the table's
+ * header, which no store to the index can be suspected of changing.
+ */
+static __always_inline void ka_table_index_all(struct ka_ref ref)
 {
-	struct ka_array slots = *t.elems.slots.raw, live = *t.elems.live.raw;
-	struct ka_index *const original = t.index, index = *original;
-	u64 *const controls = ka_array_data(t.groups);
-	struct ka_bit_cursor at = {};
+	struct ka_table copy = *(struct ka_table *)ref.c;
+	u64 *const controls = ka_table_controls(ref);
+	const bool in_room = ref.type->room;
+	const struct ka_ref from = { in_room ? ref.c : &copy, ref.type };
+	struct ka_cursor at = {};
 	size_t elem;
 
-	t.index = &index;
-	t.elems.slots.raw = &slots;
-	t.elems.live.raw = &live;
-	while (index.limit && ka_bit_step(t.elems.live, &at, &elem))
-		ka_index_insert(&index, controls,
-				ka_table_hash(t, ka_array_slot(t.elems.slots, elem)),
-				elem);
-	original->limit = index.limit;
-	original->longest = index.longest;
+	while (copy.index.limit && ka_sparse_advance(from, &at, &elem))
+		ka_index_insert(&copy.index, controls, ka_table_hash(from, at.elem), elem);
+	ka_index(ref)->limit = copy.index.limit;
+	ka_index(ref)->longest = copy.index.longest;
 }
 
-/* Rebuild the index in place. If that sounds the alarm, do so once more, with SipHash. */
-static __always_inline void ka_table_reindex(struct ka_table_ref t)
+static __always_inline struct ka_claim ka_table_claim(struct ka_ref ref, const void *key, gfp_t gfp)
 {
-	do {
-		__ka_index_wipe(t.index, t.groups, t.siphash);
-		ka_table_index_all(t);
-	} while (!t.index->limit && t.index->groups.len);
+	struct ka_index *index = ka_index(ref);
+	struct ka_place place __ka_uninitialized;
+	int elem;
+	u64 hash;
+
+	if (!ka_check_hooks(ref, KA_IDLE))
+		return (struct ka_claim){ NULL, -EBUSY };
+	hash = ka_table_hash(ref, key);
+	if (ka_likely(index->groups.len)) {
+		void *entry = ka_table_probe(ref, hash, key, NULL, &place);
+
+		if (entry)
+			return (struct ka_claim){ entry, 0 };
+	}
+	if (ka_unlikely(ka_sparse_len(ref) >= index->limit)) {
+		const int rebuilt = __ka_table_prepare(ref, hash, gfp);
+
+		if (rebuilt < 0)
+			return (struct ka_claim){ NULL, rebuilt };
+		if (rebuilt)
+			hash = ka_table_hash(ref, key);
+	}
+	elem = ka_sparse_claim(ref, gfp);
+	if (ka_unlikely(elem < 0))
+		return (struct ka_claim){ NULL, elem };
+	ka_index_insert(index, ka_table_controls(ref), hash, elem);
+	return (struct ka_claim){ ka_array_slot(ref, elem), 1 };
 }
 
-static __always_inline size_t ka_table_capacity(struct ka_table_ref t)
+static __always_inline void ka_table_unindex(struct ka_ref ref, struct ka_place place)
 {
-	const size_t elems = ka_sparse_capacity(t.elems);
-	const size_t keys = ka_index_capacity(t.index, t.groups);
-
-	return elems < keys ? elems : keys;
+	*place.control &= ~(0xffULL << 8 * place.slot);
+	if (ka_unlikely(place.passed))
+		__ka_table_mend(ref, place.hash, place.passed);
 }
 
-/* What to size the index for when an insert finds it at its limit. Only length makes it grow. */
-static __always_inline size_t ka_table_next_size(struct ka_table_ref t)
+/* Move the entry to @out; or with no @out, destroy it. */
+static __always_inline bool ka_table_remove(struct ka_ref ref, const void *key, void *out)
 {
-	const size_t len = ka_sparse_len(t.elems.raw), nr = ka_array_capacity(t.groups);
+	struct ka_place place __ka_uninitialized;
 
-	return (len < ka_index_capacity(t.index, t.groups) ? nr : nr ? 2 * nr : 2) * 9 / 2;
+	if (!ka_table_find(ref, key, &place) || !ka_check_hooks(ref, KA_DESTROYING))
+		return false;
+	ka_table_unindex(ref, place);
+	ka_sparse_vacate(ref, place.elem, out);
+	return true;
 }
 
-/* For an index that is below its limit. */
-static __always_inline int ka_table_place(struct ka_table_ref t, u64 hash, void *entry, gfp_t gfp)
+static __always_inline int ka_table_remove_at(struct ka_ref ref, size_t index, const char *call)
 {
-	const int index = ka_sparse_claim(t.elems, gfp);
-	void *elem;
+	struct ka_place place __ka_uninitialized;
+	const void *elem;
 
-	if (ka_unlikely(index < 0))
-		return index;
-	ka_index_insert(t.index, ka_array_data(t.groups), hash, index);
-	elem = ka_array_slot(t.elems.slots, index);
-	__builtin_memcpy(entry, &elem, sizeof(elem));
-	return 1;
-}
-
-static __always_inline void ka_table_erase(struct ka_table_ref t, struct ka_place place)
-{
-	ka_index_erase(t.index, place);
-	ka_sparse_vacate(t.elems, place.elem);
-}
-
-static __always_inline int ka_table_remove_at(struct ka_table_ref t, struct ka_hooks hooks,
-					      size_t index, const char *call)
-{
-	void *elem = ka_sparse_at(t.elems, index, call);
-	struct ka_place place;
-
-	if (!elem)
+	if (!ka_sparse_check(ref, index, call))
 		return -ERANGE;
-	if (!ka_table_probe(t, ka_table_hash(t, elem), NULL, elem, &place)) {
+	if (!ka_check_busy(ref, KA_DESTROYING))
+		return -EBUSY;
+	elem = ka_array_slot(ref, index);
+	if (!ka_table_probe(ref, ka_table_hash(ref, elem), NULL, elem, &place)) {
 		__ka_report(KA_MISUSE_KEY, "%s: the key at index %zu has changed", call, index);
 		return -EINVAL;
 	}
-	ka_destroy(hooks, elem);
-	ka_table_erase(t, place);
+	ka_table_unindex(ref, place);
+	ka_sparse_vacate(ref, index, NULL);
 	return 0;
+}
+
+static __always_inline void ka_table_forget(struct ka_ref ref)
+{
+	if (!ka_check_busy(ref, KA_DESTROYING))
+		return;
+	__ka_table_wipe(ref);
+	ka_sparse_reset(ref);
+}
+
+static __always_inline void ka_table_clear(struct ka_ref ref)
+{
+	if (!ka_check_busy(ref, KA_DESTROYING))
+		return;
+	__ka_table_wipe(ref);
+	ka_sparse_empty(ref);
+}
+
+static __always_inline void ka_table_release(struct ka_ref ref)
+{
+	if (!ka_check_busy(ref, KA_IDLE))
+		return;
+	ka_store_free(ka_table_groups(ref));
+	*ka_index(ref) = (struct ka_index){};
+	ka_sparse_release(ref);
+}
+
+static __always_inline void ka_table_sort(struct ka_ref ref, struct ka_order order)
+{
+	if (!__ka_table_begin_sort(ref))
+		return;
+	ka_sort(order, ka_array_data(ref), ka_array_len(ref));
+	__ka_table_end_sort(ref);
 }
 
 #endif

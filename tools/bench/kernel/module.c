@@ -47,7 +47,8 @@ static long run_all(void *unused)
 		{ "heap", bench_six }, { "cache", bench_caches }, { "calls", bench_calls },
 		{ "replay", bench_replay }, { "memory", bench_memory }, { "cpus", bench_cpus },
 		{ "growth", bench_heaps }, { "growth", bench_growth }, { "job", bench_job },
-		{ "latency", bench_latency }, { "flood", bench_flood },
+		{ "latency", bench_latency }, { "history", bench_history },
+		{ "flood", bench_flood },
 	};
 
 	bench_objs = vcalloc(MOST_LIVE, sizeof(*bench_objs));

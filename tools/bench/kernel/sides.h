@@ -71,6 +71,7 @@ void bench_calls(void);
 void bench_replay(void);
 void bench_memory(void);
 void bench_latency(void);
+void bench_history(void);
 void bench_flood(void);
 void bench_cpus(void);
 void bench_heaps(void);

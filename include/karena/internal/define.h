@@ -1,0 +1,182 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * The parts that the KA_DEFINE_*() macros are made of. A function that they define has
+ * one expression, which converts types and calls an untyped function. Most take the
+ * container as @c, and its kind as the prefix of those functions, such as ka_array.
+ */
+#ifndef _KARENA_INTERNAL_DEFINE_H
+#define _KARENA_INTERNAL_DEFINE_H
+
+#include <karena/internal/container.h>
+#include <karena/internal/options.h>
+
+#define __KA_FUNCTION(how, type, fn, params, local, call)		\
+	static how __attribute__((__unused__)) type fn params { local; return call; }
+
+/* Always inlined; inlined if the compiler chooses; and with a temporary. */
+#define __KA_HOT(type, fn, params, call)   __KA_FUNCTION(__always_inline, type, fn, params, , call)
+#define __KA_COLD(type, fn, params, call)  __KA_FUNCTION(inline, type, fn, params, , call)
+#define __KA_WITH(local, type, fn, params, call)			\
+	__KA_FUNCTION(inline, type, fn, params, local __ka_uninitialized, call)
+
+/* Tracking blames the caller of the outermost function that is named as karena's own are. */
+#define __KA_ALLOCATES(type, fn, params, call)				\
+	__KA_HOT(type __must_check, fn, params, __ka_no_tail(call))
+
+/* A parameter of an array type is a pointer. These give its type, and its value's address. */
+#define __ka_param(type)						\
+	__typeof__(*__builtin_choose_expr(__ka_is_array(type), (const type *)NULL, (type *)NULL))
+#define __ka_address(type, x)	((void *)__builtin_choose_expr(__ka_is_array(type), x, &(x)))
+
+/* The address of a private copy, since an array may be in the container and about to move. */
+#define __ka_private(type, x)						\
+	__builtin_choose_expr(__ka_is_array(type),			\
+			      __builtin_memcpy(&(struct { type copy; }){}, __ka_address(type, x), \
+					       sizeof(type)), (void *)&(x))
+
+/* A typed copy lets a value go from registers straight to its place. An array needs a wrapper. */
+#define __ka_assign(type, to, from) ({								\
+	typedef __typeof__(*__builtin_choose_expr(__ka_is_array(type),				\
+						  (struct { type all; } *)NULL, (type *)NULL)) whole; \
+												\
+	(void)(*(whole *)(to) = *(const whole *)(from));					\
+})
+
+#if __has_builtin(__builtin_clear_padding)
+#define __ka_clear_padding(ptr)		__builtin_clear_padding(ptr)
+#else
+#define __ka_clear_padding(ptr)		((void)(ptr))
+#endif
+
+#define __ka_ref(name, c)		__##name##_ref(c)
+#define __ka_has(name, options)		(__##name##_given & (options))
+#define __ka_hook(name, hook, args, fallback)				\
+	(__##name##_options.hook ? __##name##_options.hook args : (fallback))
+
+/* Untyped hooks for the key or the value of an element. */
+#define __KA_PART_HOOKS(name, part, type, destroy, copy)					\
+typedef __ka_param(type) __##name##_##part##_param;						\
+__KA_COLD(void, __##name##_assign_##part, (void *to, const void *from),				\
+	  __ka_assign(type, to, from))								\
+__KA_COLD(void, __##name##_destroy_##part, (void *p), __ka_hook(name, destroy, (p), (void)0))	\
+__KA_COLD(int, __##name##_copy_##part, (void *to, const void *from, gfp_t gfp),			\
+	  __ka_hook(name, copy, (to, from, gfp), ka_plain_copy(to, from, sizeof(type))))	\
+__KA_COLD(void, __##name##_unpad_##part, (void *p), __ka_clear_padding((type *)p))
+
+#define __KA_PART(name, part, type, at, has_destroy, has_copy, counted) {			\
+	at, sizeof(type), __##name##_assign_##part,						\
+	__ka_has(name, has_destroy) ? __##name##_destroy_##part : NULL,				\
+	__ka_has(name, has_copy) ? __##name##_copy_##part : NULL,				\
+	__ka_has(name, has_destroy) ? __##name##_unpad_##part : NULL, counted			\
+}
+
+#define __KA_LAYOUT(name, storage, type, member, n, sanitized) {				\
+	sizeof(type), __alignof__(type), n, __KA_ROOM_AT(storage, name, member),		\
+	__KA_SUPPLY(storage), sanitized								\
+}
+
+/* The options @..., given the @members of their struct; and what every kind of element has. */
+#define __KA_OPTIONS(name, key_t, members, ...)							\
+static const struct {										\
+	members;										\
+	bool (*equal)(const key_t *a, const key_t *b);						\
+	bool by_address;									\
+} __##name##_options = { __VA_ARGS__ };								\
+enum { __##name##_given = __ka_given(__VA_ARGS__) };						\
+__ka_require(!__ka_has(name, KA_HAS_BY_ADDRESS) ||						\
+	     (__ka_is_pointer(key_t) && !__ka_has(name, KA_HAS_EQUAL | KA_HAS_LESS)),		\
+	     #name ": KA_ADDRESS_KEYS is for pointers with no .equal or .less hook");		\
+__KA_COLD(bool, __##name##_equal, (const void *a, const void *b),				\
+	  __ka_hook(name, equal, (a, b), ka_plain_equal(a, b, sizeof(key_t))))			\
+typedef bool name##_test_fn(const name##_elem_t *elem, void *ctx);				\
+struct __##name##_test { name##_test_fn *fn; void *ctx; };					\
+__KA_COLD(bool, __##name##_test, (const void *elem, void *test),				\
+	  ((struct __##name##_test *)test)->fn(elem, ((struct __##name##_test *)test)->ctx))
+
+/* A typed predicate, as the two arguments that an untyped function takes. */
+#define __ka_test(name, fn, ctx)	__##name##_test, &(struct __##name##_test){ fn, ctx }
+
+/* The options of a container whose elements have no key. */
+#define __KA_ELEMENT(name, ...)									\
+__KA_OPTIONS(name, name##_elem_t, void (*destroy)(name##_elem_t *elem);				\
+	     int (*copy)(name##_elem_t *to, const name##_elem_t *from, gfp_t gfp), __VA_ARGS__)	\
+__KA_PART_HOOKS(name, elem, name##_elem_t, destroy, copy)
+
+#define __KA_ELEMENT_FIELDS(name)								\
+	.key = __KA_PART(name, elem, name##_elem_t, 0, KA_HAS_DESTROY, KA_HAS_COPY, NULL),	\
+	.equal = __##name##_equal
+
+#define __ka_elem(name, x)		__ka_address(name##_elem_t, x)
+#define __ka_new_elem(name, x)		__ka_private(name##_elem_t, x)
+
+/* The struct ka_type, with the fields @... of its kind. */
+#define __KA_TYPE(id, storage, ...)								\
+static_assert(sizeof(id##_elem_t) && sizeof(id##_elem_t) <= KA_MAX_LEN &&			\
+	      (size_t)__ka_count storage <= KA_MAX_LEN, #id ": a container cannot hold this");	\
+__KA_COLD(void *, __##id##_home, (const void *c),						\
+	  ((void)c, (void *)__KA_HOME(storage, (const struct id *)c)))				\
+static const struct ka_type __##id##_type = {							\
+	.name = #id, .size = sizeof(struct id), .raw_size = sizeof(((struct id *)NULL)->raw),	\
+	.room = __ka_count storage, .carries_heap = __KA_CARRIES_HEAP(storage),			\
+	.home = __##id##_home, .elem_size = sizeof(id##_elem_t), __VA_ARGS__			\
+};												\
+__KA_HOT(struct ka_ref, __##id##_ref, (const struct id *c),					\
+	 ((struct ka_ref){ (void *)c, &__##id##_type }))
+
+/* __ka_ref(), for a call that copies elements into @c. */
+#define __ka_copy_ref(name, c)									\
+	(__ka_require_if_used(__ka_can_copy(__##name##_given), name##_needs_copy,		\
+			      "copying into " #name " needs a copy hook for each destroy hook"), \
+	 __ka_ref(name, c))
+
+/* Only a destroy hook can free a container that has room, so only then is that set aside. */
+#define __ka_aside_size(name, storage)								\
+	(!__ka_count storage || (__ka_has(name, KA_HAS_DESTROY | KA_HAS_DESTROY_VALUE) &&	\
+				 __ka_count storage * sizeof(name##_elem_t) <= KA_MOVE_ROOM) ?	\
+	 sizeof(struct name) : 1)
+
+/* The calls that every container has. */
+#define __KA_COMMON_CALLS(name, storage, kind)							\
+__KA_INIT(storage, name)									\
+__KA_HOT(size_t, name##_len, (const struct name *c), kind##_len(__ka_ref(name, c)))		\
+__KA_HOT(size_t, name##_capacity, (const struct name *c), kind##_capacity(__ka_ref(name, c)))	\
+__KA_HOT(size_t, name##_used_size, (const struct name *c), kind##_used(__ka_ref(name, c)))	\
+__KA_HOT(size_t, name##_allocated_size, (const struct name *c),					\
+	 kind##_allocated(__ka_ref(name, c)))							\
+__KA_ALLOCATES(int, name##_reserve, (struct name *c, size_t total, gfp_t gfp),			\
+	       kind##_reserve(__ka_ref(name, c), total, gfp))					\
+__KA_ALLOCATES(int, name##_shrink, (struct name *c, gfp_t gfp),					\
+	       kind##_shrink(__ka_ref(name, c), gfp))						\
+__KA_COLD(void, name##_forget, (struct name *c), kind##_forget(__ka_ref(name, c)))		\
+__KA_COLD(void, name##_clear, (struct name *c), kind##_clear(__ka_ref(name, c)))		\
+__KA_COLD(void, name##_release, (struct name *c), kind##_release(__ka_ref(name, c)))		\
+__KA_COLD(void, __##name##_release, (void *c), name##_release(c))				\
+__KA_COLD(void, name##_swap, (struct name *a, struct name *b),					\
+	  __ka_swap(__ka_ref(name, a), __ka_ref(name, b)))					\
+__KA_WITH(char aside[__ka_aside_size(name, storage)],						\
+	  void, name##_move, (struct name *to, struct name *from),				\
+	  ka_move(__ka_ref(name, to), __ka_ref(name, from), __##name##_release, aside,		\
+		  sizeof(aside)))								\
+__KA_COLD(int __must_check, name##_clone, (struct name *to, const struct name *from, gfp_t gfp), \
+	  __ka_no_tail(__ka_clone(__ka_copy_ref(name, to), __ka_ref(name, from), name##_len(to), \
+				  name##_allocated_size(to) ? NULL : __##name##_release,	\
+				  kind##_clone, gfp)))
+
+/*
+ * A loop, with @declare for its variable and @assign to set that from the cursor, it_loop.at.
+ * The outer half runs once, so the container is evaluated once and break works.
+ */
+#define __ka_loop(name, container, it, start, step, declare, assign)				\
+	for (struct { const struct name *c; struct ka_cursor at; bool done; }			\
+	     it##_loop = { .c = (container) };							\
+	     !it##_loop.done && (it##_loop.at = start(__ka_ref(name, it##_loop.c)), true);	\
+	     it##_loop.done = true)								\
+		for (declare __attribute__((__unused__));					\
+		     step(__ka_ref(name, it##_loop.c), &it##_loop.at) && (assign, true);)
+
+/* The same, for a variable that points to each element. */
+#define __ka_for_each(name, container, it, start, step)						\
+	__ka_loop(name, container, it, start, step, name##_elem_t *it,				\
+		  it = (void *)it##_loop.at.elem)
+
+#endif

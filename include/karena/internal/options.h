@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* What the compiler can tell of a definition's types and options, as constant expressions. */
+#ifndef _KARENA_INTERNAL_OPTIONS_H
+#define _KARENA_INTERNAL_OPTIONS_H
+
+#include <karena/hash.h>
+
+#define __ka_same_type(a, b)	__builtin_types_compatible_p(a, b)
+
+/* The type of @type's value, which for an array is a pointer. */
+#define __ka_decayed(type)	__typeof__(((void)0, *(type *)NULL))
+#define __ka_is_array(type)	(!__ka_same_type(type, __ka_decayed(type)))
+#define __ka_is_bytes(type)	__ka_same_type(type, u8[sizeof(type)])
+
+#define __ka_points_to(type, to) (__ka_same_type(type, to *) || __ka_same_type(type, const to *))
+#define __ka_is_string(type)	(__ka_points_to(type, char) || __ka_points_to(type, s8) || \
+				 __ka_points_to(type, u8))
+
+#ifdef __CHECKER__
+#define __ka_class(type)	5	/* sparse cannot tell */
+#else
+/* The compiler's classes of type are 1 to 4 for integers, and 5 for pointers. */
+#define __ka_class(type)	(__ka_is_array(type) ? 0 : __builtin_classify_type(*(type *)NULL))
+#endif
+
+#define __ka_is_integer(type)	(__ka_class(type) - 1U < 4 && sizeof(type) <= 8)
+#define __ka_is_pointer(type)	(__ka_class(type) == 5)
+
+/* Any type may be asked about, so only an integer is ever cast to. */
+#define __ka_is_signed(type)						\
+	((__typeof__(__builtin_choose_expr(__ka_is_integer(type), *(type *)NULL, 0U)))-1 < 1)
+
+/* Are the bytes of @type all of its value? With a pointer to characters, the user must say. */
+#define __ka_is_plain(type, given)					\
+	(__ka_is_integer(type) || __ka_is_bytes(type) ||		\
+	 (__ka_is_pointer(type) && (!__ka_is_string(type) || (given) & KA_HAS_BY_ADDRESS)))
+
+/*
+ * An option is written as ".hash = fn". To learn which it is, assign it to a member of
+ * each of two structs, without evaluating that. The types of the two results are the
+ * digits, in base 4, of the option's bit.
+ */
+struct __ka_low_digit {
+	void *hash, *destroy, *destroy_key, *destroy_value;
+	const void *equal, *copy, *copy_key, *copy_value;
+	volatile void *less;
+	bool by_address, siphash, counted_keys, counted_values;
+};
+
+struct __ka_high_digit {
+	const volatile void *hash, *equal, *less;
+	void *destroy, *destroy_key, *copy, *copy_key;
+	const void *destroy_value, *copy_value;
+	char by_address;
+	bool siphash, counted_keys, counted_values;
+};
+
+enum {
+	KA_HAS_HASH		= 1 << 1,
+	KA_HAS_EQUAL		= 1 << 2,
+	KA_HAS_LESS		= 1 << 3,
+	KA_HAS_DESTROY		= 1 << (4 + 1),		/* of an element or a key */
+	KA_HAS_COPY		= 1 << (4 + 2),
+	KA_HAS_DESTROY_VALUE	= 1 << (8 + 1),
+	KA_HAS_COPY_VALUE	= 1 << (8 + 2),
+	KA_HAS_BY_ADDRESS	= 1 << 12,
+
+	KA_HAS_COMPARISON	= KA_HAS_HASH | KA_HAS_EQUAL | KA_HAS_LESS,
+};
+
+#define __ka_digit(which, option)					\
+	_Generic((*(struct __ka_##which##_digit *)NULL) option,		\
+		 void *: 1, const void *: 2, volatile void *: 3, char: 3, default: 0)
+
+#define __ka_bit(option)	(1 << (__ka_digit(low, option) + 4 * __ka_digit(high, option)))
+#define __ka_4_bits(a, b, c, d)	(__ka_bit(a) | __ka_bit(b) | __ka_bit(c) | __ka_bit(d))
+#define __ka_12_bits(a, b, c, d, e, f, g, h, i, j, k, l, more, ...)			\
+	(__ka_4_bits(a, b, c, d) | __ka_4_bits(e, f, g, h) | __ka_4_bits(i, j, k, l) |	\
+	 sizeof(struct { static_assert(sizeof(#more) == 1, "over 12 options"); char any; }))
+
+#ifdef __CHECKER__
+#define __ka_given(...)			0
+#define __ka_or_checker(holds)		1
+#else
+/* The KA_HAS_ bits of a list of options. */
+#define __ka_given(...)			__ka_12_bits(__VA_ARGS__, , , , , , , , , , , , , ,)
+#define __ka_or_checker(holds)		(holds)
+#endif
+
+#define __ka_require(holds, message)	static_assert(__ka_or_checker(holds), message)
+
+/* The same, but only if the function that it is in is used. */
+#define __ka_require_if_used(holds, id, message) ({			\
+	__attribute__((__error__(message))) void id(void);		\
+									\
+	__builtin_choose_expr(__ka_or_checker(holds), (void)0, id());	\
+})
+
+/* Does each destroy hook among the options @given have its copy hook? */
+#define __ka_can_copy(given)	(!((given) << 1 & ~(given) & (KA_HAS_COPY | KA_HAS_COPY_VALUE)))
+
+/* What stands in for the hooks of a type that is plain. */
+static __always_inline void ka_plain_hash(struct ka_hasher *h, const void *key, size_t size)
+{
+	if (size > 8 || size & (size - 1))
+		ka_hash_bytes(h, key, size);
+	else
+		ka_hash_u64(h, ka_load(key, size));
+}
+
+static __always_inline bool ka_plain_equal(const void *a, const void *b, size_t size)
+{
+	if (size > 8 || size & (size - 1))
+		return !__builtin_memcmp(a, b, size);
+	return ka_load(a, size) == ka_load(b, size);
+}
+
+static __always_inline bool ka_plain_less(const void *a, const void *b, size_t size, bool is_bytes,
+					  bool is_signed)
+{
+	const unsigned int shift = size < 8 ? 64 - 8 * size : 0;
+
+	if (is_bytes)
+		return __builtin_memcmp(a, b, size) < 0;
+	if (is_signed)
+		return (s64)(ka_load(a, size) << shift) < (s64)(ka_load(b, size) << shift);
+	return ka_load(a, size) < ka_load(b, size);
+}
+
+static __always_inline int ka_plain_copy(void *to, const void *from, size_t size)
+{
+	__builtin_memcpy(to, from, size);
+	return 0;
+}
+
+#endif

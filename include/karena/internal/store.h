@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * A store is an array of untyped elements in a heap, in an arena or inside its container.
+ * Every container keeps its memory in stores. They know nothing of hooks. lib/store.c
+ * grows and shrinks them.
+ */
+#ifndef _KARENA_INTERNAL_STORE_H
+#define _KARENA_INTERNAL_STORE_H
+
+#include <karena/internal/container.h>
+
+/* With a @cap of 0 it owns no memory, and any elements are in the container's room. */
+struct ka_buffer {
+	void *data;
+	u32 len, cap;
+};
+
+struct ka_store {
+	struct ka_ref ref;
+	struct ka_buffer *raw;
+	const struct ka_layout *layout;
+};
+
+/*
+ * These take the store by value, with @data filled in, so that the caller's can
+ * stay in registers. They fail by returning no @data and an errno as @len.
+ */
+struct ka_buffer __ka_store_grow(struct ka_buffer raw, const struct ka_layout *layout,
+				 void *home, size_t extra, gfp_t gfp);
+struct ka_buffer __ka_store_reserve(struct ka_buffer raw, const struct ka_layout *layout,
+				    void *home, size_t total, gfp_t gfp);
+void __ka_store_show(struct ka_buffer raw, size_t size, size_t was, size_t now);
+
+int __must_check __ka_store_shrink(struct ka_store store, gfp_t gfp);
+
+static __always_inline bool ka_is_sanitized(const struct ka_layout *layout)
+{
+	return KA_MAY_SANITIZE && layout->sanitized;
+}
+
+/* Elements that wait for their destroy hook are past the length, and must stay readable. */
+static __always_inline bool ka_poisons(struct ka_ref ref, const struct ka_layout *layout)
+{
+	return ka_is_sanitized(layout) && ka_busy(ref) != KA_DESTROYING;
+}
+
+static __always_inline struct ka_store ka_store(struct ka_ref ref, struct ka_buffer *raw,
+						const struct ka_layout *layout)
+{
+	return (struct ka_store){ ref, raw, layout };
+}
+
+static __always_inline void *ka_store_room(struct ka_store store)
+{
+	return (char *)store.ref.c + store.layout->room_at;
+}
+
+static __always_inline bool ka_store_in_room(struct ka_store store)
+{
+	return store.layout->supply == KA_SUPPLY_NONE || (store.layout->room && !store.raw->cap);
+}
+
+static __always_inline void *ka_store_data(struct ka_store store)
+{
+	return ka_store_in_room(store) ? ka_store_room(store) : store.raw->data;
+}
+
+static __always_inline size_t ka_store_capacity(struct ka_store store)
+{
+	return ka_store_in_room(store) ? store.layout->room : store.raw->cap;
+}
+
+static __always_inline size_t ka_store_allocated(struct ka_store store)
+{
+	return (size_t)store.raw->cap * store.layout->size;
+}
+
+/* For a store that has memory. */
+static __always_inline void *ka_store_slot(struct ka_store store, size_t index)
+{
+	return (char *)ka_store_data(store) + index * store.layout->size;
+}
+
+/* Tell a sanitizer that the length has changed from @was. */
+static __always_inline void ka_store_show(struct ka_store store, size_t was)
+{
+	if (ka_poisons(store.ref, store.layout))
+		__ka_store_show(*store.raw, store.layout->size, was, store.raw->len);
+}
+
+static __always_inline void ka_store_set_len(struct ka_store store, size_t len)
+{
+	const size_t was = store.raw->len;
+
+	store.raw->len = len;
+	ka_store_show(store, was);
+}
+
+static __always_inline struct ka_buffer ka_store_value(struct ka_store store)
+{
+	return (struct ka_buffer){ ka_store_data(store), store.raw->len, store.raw->cap };
+}
+
+static __always_inline int ka_store_become(struct ka_store store, struct ka_buffer raw)
+{
+	/* Written so that the compiler knows an error is negative. */
+	if (ka_unlikely(!raw.data))
+		return -1 - (u8)(raw.len - 1);
+	store.raw->data = raw.data;
+	store.raw->cap = raw.cap;
+	return 0;
+}
+
+/* Why a store with this layout can never be @len long, or 0. */
+static __always_inline int ka_store_refusal(const struct ka_layout *layout, size_t len)
+{
+	if (layout->supply == KA_SUPPLY_NONE)
+		return len > layout->room ? -ENOSPC : 0;
+	return len > KA_MAX_LEN || (u64)len * layout->size > KA_MAX_SIZE ? -EOVERFLOW : 0;
+}
+
+/* Make room for @extra more, by the growth rule. */
+static __always_inline int __must_check ka_store_expand(struct ka_store store, size_t extra,
+							gfp_t gfp)
+{
+	const size_t len = store.raw->len, cap = ka_store_capacity(store);
+
+	if (ka_likely(__builtin_constant_p(extra) && extra == 1 ? len != cap : extra <= cap - len))
+		return 0;
+	if (store.layout->supply == KA_SUPPLY_NONE)
+		return -ENOSPC;
+	return ka_store_become(store, __ka_store_grow(ka_store_value(store), store.layout,
+						      ka_home(store.ref), extra, gfp));
+}
+
+/* Make room for @total: exactly, if the store is empty. */
+static __always_inline int __must_check ka_store_reserve(struct ka_store store, size_t total,
+							 gfp_t gfp)
+{
+	if (total <= ka_store_capacity(store))
+		return 0;
+	if (store.layout->supply == KA_SUPPLY_NONE)
+		return -ENOSPC;
+	return ka_store_become(store, __ka_store_reserve(ka_store_value(store), store.layout,
+							 ka_home(store.ref), total, gfp));
+}
+
+/* Lengthen by @n, for which there is room. Returns the first of them, unwritten. */
+static __always_inline void *ka_store_claim(struct ka_store store, size_t n)
+{
+	const u32 len = store.raw->len;
+	void *slot = ka_store_slot(store, len);
+
+	ka_store_set_len(store, len + n);
+	return slot;
+}
+
+/* Lengthen by @n zeroed elements. */
+static __always_inline int __must_check ka_store_extend(struct ka_store store, size_t n, gfp_t gfp)
+{
+	const int err = ka_store_expand(store, n, gfp);
+
+	if (!err && n)
+		__builtin_memset(ka_store_claim(store, n), 0, n * store.layout->size);
+	return err;
+}
+
+/* Give up the memory, and with it any elements. An arena's goes at its rewind. */
+static __always_inline void ka_store_free(struct ka_store store)
+{
+	if (store.layout->supply == KA_SUPPLY_HEAP && store.raw->cap) {
+		ka_store_set_len(store, store.raw->cap);
+		ka_free(ka_home(store.ref), store.raw->data);
+	}
+	*store.raw = (struct ka_buffer){};
+}
+
+#endif

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* What is the same for every kind of container: its misuses, and trading its contents. */
+#include "internal.h"
+
+void __ka_report_busy(const char *name, enum ka_busy busy)
+{
+	static const char *const rule[] = {
+		[KA_DESTROYING] = "its destroy hook may only look up and remove",
+		[KA_FROZEN] = "this callback may only look up",
+		[KA_REORDERING] = "this callback may not use it, since it is being reordered",
+	};
+
+	__ka_report(KA_MISUSE_CALLBACK, "%s: %s", name, rule[busy]);
+}
+EXPORT_SYMBOL_KARENA(__ka_report_busy);
+
+int __ka_report_lookup(const char *name)
+{
+	__ka_report_busy(name, KA_REORDERING);
+	return 0;
+}
+EXPORT_SYMBOL_KARENA(__ka_report_lookup);
+
+void __ka_report_loop(const char *name)
+{
+	__ka_report(KA_MISUSE_LOOP, "%s: changed in a way that a loop over it does not allow", name);
+}
+EXPORT_SYMBOL_KARENA(__ka_report_loop);
+
+/* Give both the longer of their lives, and make the memory that changes hands last as long. */
+bool __ka_tenants_trade(struct ka_ref to, struct ka_ref from, bool both_ways)
+{
+	struct ka_tenancy *taker = ka_home(to), *giver = ka_home(from);
+
+	if (!taker->arena)
+		*taker = *giver;
+	if (!giver->arena)
+		*giver = *taker;
+	if (taker->arena != giver->arena) {
+		__ka_report(KA_MISUSE_STORAGE, "%s: only a clone can go from one arena to another",
+			    to.type->name);
+		return false;
+	}
+	if (giver->born > taker->born || (both_ways && taker->born > giver->born))
+		__ka_arena_prolong(taker->arena, min(taker->born, giver->born));
+	taker->born = min(taker->born, giver->born);
+	giver->born = taker->born;
+	return true;
+}
+EXPORT_SYMBOL_KARENA(__ka_tenants_trade);
+
+void __ka_swap(struct ka_ref a, struct ka_ref b)
+{
+	if (!ka_may_trade(a, b, true))
+		return;
+	ka_swap_bytes(ka_contents(a.c), ka_contents(b.c), a.type->size - sizeof(struct ka_state));
+	ka_note_change(a);
+	ka_note_change(b);
+}
+EXPORT_SYMBOL_KARENA(__ka_swap);

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Copying elements through their hooks.
+ *
+ * A copy hook gets a zeroed element. If that is or holds a container, the container has no
+ * heap or arena yet, and the hook has none to give it. So the copier is on its task's stack
+ * of frames, where the clone of that container finds it.
+ */
+#include "internal.h"
+
+static size_t len_of(struct ka_ref ref)
+{
+	return ref.type->kind == KA_CHUNKED ? ka_chunked_len(ref) : ka_entries_len(ref);
+}
+
+/* The copier that is filling the element that @c is in, if there is one. */
+static struct ka_copier *copier_around(const void *c)
+{
+	struct ka_task_frame *top = ka_task_top();
+	struct ka_copier *copier = top ? container_of(top, struct ka_copier, frame) : NULL;
+
+	return copier && ka_is_within(c, copier->elem, copier->to.type->elem_size) ? copier : NULL;
+}
+
+/* @to must be idle. */
+void ka_copier_begin(struct ka_copier *copier, struct ka_ref to, struct ka_ref from)
+{
+	ka_enter(to, KA_FROZEN);
+	copier->to = to;
+	copier->from = from;
+	if (!ka_copies(to.type))
+		return;
+	copier->elem = NULL;
+	copier->outer = copier_around(to.c);
+	copier->from_changes = ka_state(from)->changes;
+	copier->from_len = len_of(from);
+	ka_task_push(&copier->frame);
+}
+
+/* Before the copies are destroyed, since those hooks may remove. */
+void ka_copier_undo(struct ka_copier *copier)
+{
+	ka_leave(copier->to, KA_DESTROYING);
+}
+
+void ka_copier_end(struct ka_copier *copier)
+{
+	if (ka_copies(copier->to.type))
+		ka_task_pop(&copier->frame);
+	ka_leave(copier->to, KA_IDLE);
+}
+
+static int copy_part(const struct ka_part *part, void *to, const void *from, gfp_t gfp)
+{
+	if (!part->copy)
+		return 0;
+	return part->copy(memset(to + part->at, 0, part->size), from + part->at, gfp);
+}
+
+/* The source cannot be frozen, since other readers may share it. So look for a change. */
+static bool source_is_unchanged(const struct ka_copier *copier)
+{
+	const struct ka_ref from = copier->from;
+
+	return ka_loop_check(from, ka_state(from)->changes == copier->from_changes &&
+				   len_of(from) == copier->from_len);
+}
+
+static noinline int copy_with_hooks(struct ka_copier *copier, void *to, const void *from, gfp_t gfp)
+{
+	const struct ka_type *type = copier->to.type;
+	bool has_key, has_value;
+	int err;
+
+	copier->elem = to;
+	err = copy_part(&type->key, to, from, gfp);
+	has_key = !err;
+	if (!err)
+		err = source_is_unchanged(copier) ? copy_part(&type->value, to, from, gfp) : -EBUSY;
+	has_value = !err;
+	if (!err && source_is_unchanged(copier))
+		return 0;
+	ka_copier_undo(copier);
+	if (has_value)
+		ka_destroy(type, to);
+	else if (has_key && type->key.destroy)
+		type->key.destroy(to);
+	return err ?: -EBUSY;
+}
+
+/* A failure leaves nothing to destroy in @to, and the copier undone. */
+int ka_copy(struct ka_copier *copier, void *to, const void *from, gfp_t gfp)
+{
+	const struct ka_type *type = copier->to.type;
+
+	if (type->elem_size == sizeof(u64))
+		memcpy(to, from, sizeof(u64));
+	else
+		memcpy(to, from, type->elem_size);
+	return ka_copies(type) ? copy_with_hooks(copier, to, from, gfp) : 0;
+}
+
+static bool has_same_home(struct ka_ref a, struct ka_ref b)
+{
+	const struct ka_tenancy *x = ka_home(a), *y = ka_home(b);
+
+	if (a.type->elems.supply != b.type->elems.supply)
+		return false;
+	return a.type->elems.supply == KA_SUPPLY_ARENA ? x->arena == y->arena : x == y;
+}
+
+/* A container that shared a home with one around it does so in the copy. Any other keeps its own. */
+static void *home_for_copy(struct ka_ref from, const struct ka_copier *copier)
+{
+	for (; copier; copier = copier->outer)
+		if (has_same_home(from, copier->from) &&
+		    copier->to.type->elems.supply == from.type->elems.supply)
+			return ka_home(copier->to);
+	return ka_home(from);
+}
+
+/* Give @to a home if it has none, and is part of an element that is being copied. */
+static void inherit_home(struct ka_ref to, struct ka_ref from)
+{
+	struct ka_tenancy *tenancy = to.type->elems.supply == KA_SUPPLY_ARENA ? ka_home(to) : NULL;
+	struct ka_heap **heap = to.type->carries_heap ? to.c + to.type->raw_size : NULL;
+	const struct ka_copier *copier;
+
+	if (!(heap && !*heap) && !(tenancy && !tenancy->arena))
+		return;
+	copier = copier_around(to.c);
+	if (copier && heap)
+		*heap = home_for_copy(from, copier);
+	else if (copier)
+		*tenancy = *(struct ka_tenancy *)home_for_copy(from, copier);
+}
+
+int __ka_clone(struct ka_ref to, struct ka_ref from, size_t len, void (*release)(void *c),
+	       int (*fill)(struct ka_ref to, struct ka_ref from, gfp_t gfp), gfp_t gfp)
+{
+	int err;
+
+	if (!ka_check_busy(to, KA_IDLE) || !ka_check_busy(from, KA_FROZEN) || len)
+		return -EBUSY;
+	if (to.c == from.c)
+		return 0;
+	inherit_home(to, from);
+	err = fill(to, from, gfp);
+	if (err && release)
+		release(to.c);
+	return err;
+}
+EXPORT_SYMBOL_KARENA(__ka_clone);

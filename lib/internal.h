@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* What the containers' out-of-line functions share. */
+#ifndef KA_LIB_INTERNAL_H
+#define KA_LIB_INTERNAL_H
+
+#include <karena/internal/chunked.h>
+#include <karena/internal/sorted.h>
+#include <karena/internal/table.h>
+#include <karena/internal/task.h>
+
+#pragma GCC visibility push(hidden)
+
+static inline bool ka_is_within(const void *ptr, const void *start, size_t bytes)
+{
+	return (unsigned long)ptr - (unsigned long)start < bytes;
+}
+
+/* store.c */
+
+/* A growth that can be undone, since the old memory is kept until it is settled. */
+struct ka_growth {
+	struct ka_buffer old;
+	bool moved;
+};
+
+size_t ka_next_capacity(struct ka_store store, size_t extra);
+int __must_check ka_store_fit(struct ka_store store, size_t cap, gfp_t gfp);
+int __must_check ka_growth_begin(struct ka_growth *growth, struct ka_store store, size_t extra,
+				 gfp_t gfp);
+void ka_growth_end(struct ka_growth *growth, struct ka_store store, bool keep);
+
+/* copy.c */
+
+/* Copies elements through their hooks. @to is frozen meanwhile. */
+struct ka_copier {
+	struct ka_task_frame frame;
+	struct ka_copier *outer;	/* the one whose element @to is in */
+	struct ka_ref to, from;
+	const void *elem;		/* that is being filled */
+	u32 from_changes, from_len;
+};
+
+void ka_copier_begin(struct ka_copier *copier, struct ka_ref to, struct ka_ref from);
+int __must_check ka_copy(struct ka_copier *copier, void *to, const void *from, gfp_t gfp);
+void ka_copier_undo(struct ka_copier *copier);
+void ka_copier_end(struct ka_copier *copier);
+
+/* array.c */
+
+/* Appends copies to an array: all of them, or none and with no element moved. */
+struct ka_appender {
+	struct ka_copier copier;
+	struct ka_growth growth;
+	size_t first, added, most;
+};
+
+int __must_check ka_append_begin(struct ka_appender *ap, struct ka_ref to, struct ka_ref from,
+				 size_t most, gfp_t gfp);
+int __must_check ka_append(struct ka_appender *ap, const void *elem, gfp_t gfp);
+int ka_append_end(struct ka_appender *ap, int err);
+
+/* live.c */
+int __must_check ka_live_reserve(struct ka_ref ref, size_t slots, gfp_t gfp);
+int __must_check ka_live_extend(struct ka_ref ref, gfp_t gfp);
+int __must_check ka_live_shrink(struct ka_ref ref, gfp_t gfp);
+void ka_live_set_len(struct ka_ref ref, size_t slots);
+
+/* sparse.c */
+void ka_sparse_relink(struct ka_ref ref);
+int __must_check ka_sparse_copy(struct ka_ref to, struct ka_ref from, gfp_t gfp);
+
+/* index.c */
+u64 ka_index_hash(struct ka_ref ref, const void *key);
+size_t ka_index_capacity(struct ka_ref ref);
+bool ka_index_is_alarmed(struct ka_ref ref);
+void ka_index_rebuild(struct ka_ref ref);
+int __must_check ka_index_expand(struct ka_ref ref, size_t len, gfp_t gfp);
+int __must_check ka_index_reserve(struct ka_ref ref, size_t total, gfp_t gfp);
+int __must_check ka_index_shrink(struct ka_ref ref, gfp_t gfp);
+void ka_index_add(struct ka_ref ref, u64 hash, size_t elem);
+
+#pragma GCC visibility pop
+
+#endif

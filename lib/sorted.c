@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Adding many entries to a sorted map: they are put after the last, in order, and then merged in. */
+#include "internal.h"
+
+/* Merge the entries from @first on into those before. Returns the first rank that may change. */
+static size_t merge_tail(struct ka_ref ref, size_t first)
+{
+	const struct ka_order o = ka_sorted_order(ref, NULL);
+	void *tail = ka_array_slot(ref, first);
+	const size_t from = ka_bound(o, ka_array_data(ref), first, tail, KA_LOWER_BOUND);
+
+	ka_note_change(ref);
+	__ka_merge_in_place(o, ka_array_slot(ref, from), tail,
+			    ka_array_slot(ref, ka_array_len(ref)));
+	return from;
+}
+
+int __ka_sorted_union(struct ka_ref ref, struct ka_ref with, size_t missing, gfp_t gfp)
+{
+	const size_t had = ka_array_len(ref);
+	struct ka_appender ap;
+	int err;
+
+	err = ka_append_begin(&ap, ref, with, missing, gfp);
+	if (err)
+		return err;
+	for (struct ka_cursor at = {}; !err && ap.added < missing && ka_entries_advance(with, &at);)
+		if (!ka_sorted_lookup(ref, at.elem))
+			err = ka_append(&ap, at.elem, gfp);
+	if (ka_append_end(&ap, err) || !ap.added)
+		return err;
+	ka_enter(ref, KA_REORDERING);
+	merge_tail(ref, had);
+	ka_leave(ref, KA_IDLE);
+	return 0;
+}
+EXPORT_SYMBOL_KARENA(__ka_sorted_union);
+
+/* An arena would not take scratch back, so only a map in a heap has any. */
+int __ka_sorted_begin_build(struct ka_ref ref, struct ka_build *build, const void *entries,
+			    size_t n, gfp_t gfp)
+{
+	const struct ka_store store = ka_array_store(ref);
+	struct ka_heap *heap = store.layout->supply == KA_SUPPLY_HEAP ? ka_home(ref) : NULL;
+	int err;
+
+	build->n = 0;
+	if (!ka_check_busy(ref, KA_IDLE))
+		return -EBUSY;
+	/* Its own entries would each replace themselves. */
+	if (!n || ka_is_within(entries, ka_array_data(ref), ka_array_used(ref)))
+		return 0;
+	err = ka_store_refusal(store.layout, ka_next_capacity(store, n)) ?:
+	      ka_scratch_alloc(heap, n, store.layout->size, store.layout->align, gfp,
+			       &build->scratch);
+	if (err)
+		return err;
+	err = ka_store_expand(store, n, gfp);
+	if (err) {
+		if (build->scratch)
+			ka_free(heap, build->scratch);
+		return err;
+	}
+	build->entries = memcpy(ka_store_claim(store, n), entries, n * store.layout->size);
+	build->n = n;
+	ka_enter(ref, KA_REORDERING);
+	return 0;
+}
+EXPORT_SYMBOL_KARENA(__ka_sorted_begin_build);
+
+/* If @later has the very part that @first has, leave it to @later alone. */
+static void disown(const struct ka_part *part, void *first, void *later)
+{
+	if (part->destroy && ka_part_is_same(part, first + part->at, later + part->at))
+		memset(first + part->at, 0, part->size);
+}
+
+/* The last of the entries that have the key of the one at @first. */
+static size_t last_with_key(struct ka_ref ref, size_t first)
+{
+	size_t last = first;
+
+	while (last + 1 < ka_array_len(ref) &&
+	       !ref.type->less(ka_array_slot(ref, last), ka_array_slot(ref, last + 1), NULL))
+		last++;
+	for (size_t later = first + 1; ka_destroys(ref.type) && later <= last; later++) {
+		disown(&ref.type->key, ka_array_slot(ref, first), ka_array_slot(ref, later));
+		disown(&ref.type->value, ka_array_slot(ref, first), ka_array_slot(ref, later));
+	}
+	return last;
+}
+
+/* Of entries with one key, the last stays. */
+void __ka_sorted_end_build(struct ka_ref ref, const struct ka_build *build)
+{
+	const size_t len = ka_array_len(ref);
+	size_t kept = merge_tail(ref, len - build->n);
+
+	if (build->scratch)
+		ka_free(ka_home(ref), build->scratch);
+	for (size_t at = kept; at < len; at++) {
+		at = last_with_key(ref, at);
+		ka_array_replace(ref, kept++, at);
+	}
+	ka_leave(ref, KA_IDLE);
+	ka_array_cut(ref, kept);
+}
+EXPORT_SYMBOL_KARENA(__ka_sorted_end_build);

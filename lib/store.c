@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Growing and shrinking a store. */
+#include "internal.h"
+
+/* Tell a sanitizer that the store's own memory has gone from @was to @now elements. */
+void __ka_store_show(struct ka_buffer raw, size_t size, size_t was, size_t now)
+{
+	const size_t from = min(was, now) * size & -KA_GRANULE;
+	const size_t to = ALIGN(max(was, now) * size, KA_GRANULE);
+
+	if (KA_MAY_SANITIZE && raw.cap && was != now)
+		__ka_expose(raw.data + from, now * size - from, to - from);
+}
+EXPORT_SYMBOL_KARENA(__ka_store_show);
+
+static struct ka_buffer failure(int err)
+{
+	return (struct ka_buffer){ .len = -err };
+}
+
+/* All that the heap would give for @cap elements. */
+static __always_inline size_t quantized(const struct ka_layout *layout, struct ka_heap *heap,
+					size_t cap)
+{
+	const size_t bytes = cap * layout->size;
+	const u32 spare = ka_quantize(heap, bytes) - bytes;
+
+	return min(cap + spare / layout->size, KA_MAX_LEN);
+}
+
+/* A multiple of the element's size is aligned enough, up to a page. */
+static __always_inline void *heap_alloc(const struct ka_layout *layout, struct ka_heap *heap,
+					size_t cap, gfp_t gfp)
+{
+	if (unlikely(layout->align > 4096))
+		return ka_kvalloc_aligned(heap, cap * layout->size, layout->align, gfp);
+	return ka_kvalloc(heap, cap * layout->size, gfp);
+}
+
+static void *move_in_heap(struct ka_buffer raw, const struct ka_layout *layout,
+			  struct ka_heap *heap, size_t cap, gfp_t gfp)
+{
+	const size_t was = (size_t)raw.cap * layout->size;
+	void *data;
+
+	/* The heap may have a way with no copy, but it would add to a small growth. */
+	if (unlikely(was > KA_MAX_POOLED) && cap >= raw.cap + raw.cap / 3 &&
+	    layout->align <= 4096)
+		return ka_kvrealloc(heap, raw.data, cap * layout->size, gfp);
+	data = heap_alloc(layout, heap, cap, gfp);
+	if (data && raw.len)
+		memcpy(data, raw.data, (size_t)raw.len * layout->size);
+	if (data && raw.cap)
+		ka_free(heap, raw.data);
+	return data;
+}
+
+static void *move_in_arena(struct ka_buffer raw, const struct ka_layout *layout,
+			   const struct ka_tenancy *tenant, size_t cap, gfp_t gfp)
+{
+	const size_t size = layout->size;
+	void *data;
+
+	data = __ka_tenant_realloc(tenant, raw.data, raw.cap * size, cap * size, layout->align,
+				   gfp);
+	if (data && !raw.cap && raw.len)
+		memcpy(data, raw.data, raw.len * size);
+	return data;
+}
+
+static __always_inline struct ka_buffer fit(struct ka_buffer raw, const struct ka_layout *layout,
+					    void *home, size_t cap, gfp_t gfp)
+{
+	struct ka_buffer moved = { .len = raw.len, .cap = cap };
+
+	if (ka_is_sanitized(layout))
+		__ka_store_show(raw, layout->size, raw.len, raw.cap);
+	if (layout->supply == KA_SUPPLY_ARENA) {
+		moved.data = move_in_arena(raw, layout, home, cap, gfp);
+	} else {
+		moved.cap = quantized(layout, home, cap);
+		moved.data = move_in_heap(raw, layout, home, moved.cap, gfp);
+	}
+	if (ka_is_sanitized(layout))
+		__ka_store_show(moved.data ? moved : raw, layout->size,
+				moved.data ? moved.cap : raw.cap, raw.len);
+	return moved.data ? moved : failure(-ENOMEM);
+}
+
+static noinline struct ka_buffer fit_or_refuse(struct ka_buffer raw, const struct ka_layout *layout,
+					       void *home, size_t cap, gfp_t gfp)
+{
+	const int err = ka_store_refusal(layout, cap);
+
+	return err ? failure(err) : fit(raw, layout, home, cap, gfp);
+}
+
+/* Move to memory for @cap elements, which may be less than it has. */
+int ka_store_fit(struct ka_store store, size_t cap, gfp_t gfp)
+{
+	return ka_store_become(store, fit_or_refuse(ka_store_value(store), store.layout, ka_home(store.ref),
+						    cap, gfp));
+}
+
+static __always_inline size_t generous(size_t need)
+{
+	return need + (size_t)(3ULL * need / 8) + 16;
+}
+
+/* More than @need, but no more than a store can hold. */
+static __always_inline size_t with_headroom(const struct ka_layout *layout, size_t need)
+{
+	const size_t cap = generous(need);
+
+	if (unlikely(ka_store_refusal(layout, cap)))
+		return min(KA_MAX_LEN, KA_MAX_SIZE / layout->size);
+	return cap;
+}
+
+/* The growth rule: at first what is needed, and later more. The caller refuses too much. */
+static __always_inline size_t next_capacity(struct ka_buffer raw, const struct ka_layout *layout,
+					    size_t extra)
+{
+	const size_t need = min(extra, KA_MAX_LEN + 1) + raw.len;
+
+	return !raw.cap || ka_store_refusal(layout, need) ? need : with_headroom(layout, need);
+}
+
+size_t ka_next_capacity(struct ka_store store, size_t extra)
+{
+	return next_capacity(*store.raw, store.layout, extra);
+}
+
+/* A store with elements grows by no less than it would for one more, to bound the copying. */
+struct ka_buffer __ka_store_reserve(struct ka_buffer raw, const struct ka_layout *layout,
+				    void *home, size_t total, gfp_t gfp)
+{
+	if (raw.len && raw.cap)
+		total = max(total, with_headroom(layout, raw.cap));
+	return fit_or_refuse(raw, layout, home, total, gfp);
+}
+EXPORT_SYMBOL_KARENA(__ka_store_reserve);
+
+static noinline struct ka_buffer grow_slowly(struct ka_buffer raw, const struct ka_layout *layout,
+					     void *home, size_t extra, gfp_t gfp)
+{
+	return fit_or_refuse(raw, layout, home, next_capacity(raw, layout, extra), gfp);
+}
+
+/* Small arrays grow often. A hit in the heap's cache answers every question at once. */
+struct ka_buffer __ka_store_grow(struct ka_buffer raw, const struct ka_layout *layout,
+				 void *home, size_t extra, gfp_t gfp)
+{
+	const u32 size = layout->size, need = raw.len + extra;
+	const u32 bytes = (raw.cap ? generous(need) : need) * size;
+	void *data;
+
+	if (layout->supply != KA_SUPPLY_HEAP || (extra | raw.len | size) > 4096 ||
+	    !ka_hit(home, bytes, gfp, &data))
+		return grow_slowly(raw, layout, home, extra, gfp);
+	if (raw.len)
+		memcpy(data, raw.data, raw.len * size);
+	if (raw.cap)
+		ka_free(home, raw.data);
+	return (struct ka_buffer){ data, raw.len, (u32)ka_class_size(ka_class_of(bytes)) / size };
+}
+EXPORT_SYMBOL_KARENA(__ka_store_grow);
+
+int __ka_store_shrink(struct ka_store store, gfp_t gfp)
+{
+	const struct ka_buffer was = *store.raw;
+
+	if (was.cap && was.len <= store.layout->room) {
+		if (was.len)
+			memcpy(ka_store_room(store), was.data, (size_t)was.len * store.layout->size);
+		ka_store_free(store);
+		store.raw->len = was.len;
+		return 0;
+	}
+	if (!was.cap || store.layout->supply != KA_SUPPLY_HEAP ||
+	    quantized(store.layout, ka_home(store.ref), was.len) >= was.cap)
+		return 0;
+	return ka_store_fit(store, was.len, gfp);
+}
+EXPORT_SYMBOL_KARENA(__ka_store_shrink);
+
+/* Make room for @extra more. If that takes new memory, the old keeps its contents. */
+int ka_growth_begin(struct ka_growth *growth, struct ka_store store, size_t extra, gfp_t gfp)
+{
+	const size_t len = store.raw->len;
+	struct ka_store fresh = store;
+	int err;
+
+	*growth = (struct ka_growth){};
+	if (extra <= ka_store_capacity(store) - len)
+		return 0;
+	fresh.raw = &growth->old;
+	err = ka_store_reserve(fresh, ka_next_capacity(store, extra), gfp);
+	if (err)
+		return err;
+	if (len)
+		memcpy(ka_store_claim(fresh, len), ka_store_data(store), len * store.layout->size);
+	swap(*store.raw, growth->old);
+	growth->moved = true;
+	return 0;
+}
+
+/*
+ * Free the old memory; or unless it is to @keep the new, go back to the old. The store must then
+ * be no longer than it was, but hooks may have changed its elements.
+ */
+void ka_growth_end(struct ka_growth *growth, struct ka_store store, bool keep)
+{
+	struct ka_store old = store;
+
+	if (!growth->moved)
+		return;
+	old.raw = &growth->old;
+	if (!keep) {
+		ka_store_set_len(old, store.raw->len);
+		if (old.raw->len)
+			memcpy(ka_store_data(old), ka_store_data(store),
+			       (size_t)old.raw->len * store.layout->size);
+		swap(*store.raw, *old.raw);
+	}
+	ka_store_free(old);
+}

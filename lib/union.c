@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * The union of two tables, which adds every missing entry or none.
+ *
+ * Once there is room, only a copy hook can fail. Until the last has run, the copies are
+ * pending: they are in the index, but their bits in the bitmap are not set. That tells
+ * them from the other entries with no memory of its own. They count as holes, unlinked.
+ */
+#include "internal.h"
+
+/* Make room for @missing more, and return how many of those go past the last slot. */
+static int make_room(struct ka_ref ref, size_t missing, size_t *extra, gfp_t gfp)
+{
+	const int err = ka_index_expand(ref, ka_sparse_len(ref) + missing, gfp);
+
+	*extra = missing - min_t(size_t, missing, ka_sparse(ref)->holes);
+	return err < 0 ? err : ka_store_refusal(&ref.type->elems, ka_array_len(ref) + *extra) ?:
+	       ka_live_reserve(ref, ka_array_len(ref) + *extra, gfp);
+}
+
+static void set_pending(struct ka_ref ref, size_t index, bool pending)
+{
+	ka_sparse(ref)->holes += pending ? 1 : -1;
+	ka_live_assign(ref, index, !pending);
+}
+
+static int add_copy(struct ka_copier *copier, const void *entry, u64 hash, gfp_t gfp)
+{
+	const struct ka_ref ref = copier->to;
+	const int index = ka_sparse_claim(ref, gfp);
+	int err;
+
+	if (index < 0)
+		return index;
+	if (ka_copies(ref.type))
+		set_pending(ref, index, true);
+	err = ka_copy(copier, ka_array_slot(ref, index), entry, gfp);
+	if (!err)
+		ka_index_add(ref, hash, index);
+	return err;
+}
+
+/* Returns -EAGAIN if the index must change its hash before it takes any more. */
+static int add_copies(struct ka_copier *copier, size_t missing, gfp_t gfp)
+{
+	const struct ka_ref ref = copier->to;
+	struct ka_cursor at = {};
+	struct ka_place place;
+	int err = 0;
+
+	while (!err && missing && ka_entries_advance(copier->from, &at)) {
+		const u64 hash = ka_index_hash(ref, at.elem);
+
+		if (ka_table_probe(ref, hash, at.elem, NULL, &place))
+			continue;
+		err = add_copy(copier, at.elem, hash, gfp);
+		missing--;
+		if (err || !ka_index_is_alarmed(ref))
+			continue;
+		if (ka_copies(ref.type))
+			return -EAGAIN;
+		ka_index_rebuild(ref);
+	}
+	return err;
+}
+
+static void keep_pending(struct ka_ref ref, struct ka_ref with)
+{
+	struct ka_place place;
+
+	for (struct ka_cursor at = {}; ka_entries_advance(with, &at);)
+		if (ka_table_probe(ref, ka_index_hash(ref, at.elem), at.elem, NULL, &place) &&
+		    !ka_sparse_is_valid(ref, place.elem))
+			set_pending(ref, place.elem, false);
+}
+
+/* This goes by the index, since a hook may have changed the other table. */
+static void drop_pending(struct ka_ref ref)
+{
+	u64 *controls = ka_table_controls(ref);
+	struct ka_place place;
+
+	for (size_t at = 0; at < (size_t)ka_index(ref)->groups.len * KA_GROUP_SLOTS; at++) {
+		const u32 *index = ka_index_slots(ka_index(ref), controls, 0) + at;
+		void *entry;
+
+		if (!(u8)(controls[at / KA_GROUP_SLOTS] >> at % KA_GROUP_SLOTS * 8) ||
+		    ka_sparse_is_valid(ref, *index))
+			continue;
+		entry = ka_array_slot(ref, *index);
+		if (ka_table_probe(ref, ka_index_hash(ref, entry), NULL, entry, &place))
+			ka_table_unindex(ref, place);
+		ka_destroy(ref.type, entry);
+	}
+}
+
+static int try_union(struct ka_ref ref, struct ka_ref with, size_t missing, gfp_t gfp)
+{
+	const struct ka_store slots = ka_array_store(ref);
+	struct ka_growth growth = {};
+	struct ka_copier copier;
+	size_t extra;
+	int err;
+
+	err = make_room(ref, missing, &extra, gfp);
+	if (!err && ka_copies(ref.type))
+		err = ka_growth_begin(&growth, slots, extra, gfp);
+	else if (!err)
+		err = ka_store_expand(slots, extra, gfp);
+	if (err)
+		return err;
+
+	ka_copier_begin(&copier, ref, with);
+	err = add_copies(&copier, missing, gfp);
+	if (!err && ka_copies(ref.type))
+		keep_pending(ref, with);
+	if (err) {
+		ka_copier_undo(&copier);
+		drop_pending(ref);
+	}
+	ka_copier_end(&copier);
+	if (err)
+		ka_sparse_relink(ref);
+	ka_growth_end(&growth, slots, !err);
+	return err;
+}
+
+int __ka_table_union(struct ka_ref ref, struct ka_ref with, size_t missing, gfp_t gfp)
+{
+	int err;
+
+	if (!ka_check_busy(ref, KA_IDLE) || !ka_check_busy(with, KA_FROZEN))
+		return -EBUSY;
+	if (!missing)
+		return 0;
+	err = try_union(ref, with, missing, gfp);
+	return err == -EAGAIN && ka_index_is_alarmed(ref) ? try_union(ref, with, missing, gfp) : err;
+}
+EXPORT_SYMBOL_KARENA(__ka_table_union);
