@@ -32,7 +32,8 @@ EXPORT_SYMBOL_KARENA(__ka_chunked_drop);
 static int add_chunk(struct ka_ref ref, gfp_t gfp)
 {
 	struct ka_buffer chunk = {};
-	const int err = ka_store_fit(ka_store(ref, &chunk, &ref.type->elems), ka_chunk_len(ref), gfp);
+	const struct ka_store store = ka_store(ref, &chunk, &ref.type->elems);
+	const int err = ka_store_fit(store, ka_chunk_len(ref), gfp);
 
 	if (!err)
 		*(void **)ka_store_claim(ka_chunk_table(ref), 1) = chunk.data;

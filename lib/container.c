@@ -23,7 +23,8 @@ EXPORT_SYMBOL_KARENA(__ka_report_lookup);
 
 void __ka_report_loop(const char *name)
 {
-	__ka_report(KA_MISUSE_LOOP, "%s: changed in a way that a loop over it does not allow", name);
+	__ka_report(KA_MISUSE_LOOP, "%s: changed in a way that a loop over it does not allow",
+		    name);
 }
 EXPORT_SYMBOL_KARENA(__ka_report_loop);
 

@@ -109,7 +109,7 @@ static bool has_same_home(struct ka_ref a, struct ka_ref b)
 	return a.type->elems.supply == KA_SUPPLY_ARENA ? x->arena == y->arena : x == y;
 }
 
-/* A container that shared a home with one around it does so in the copy. Any other keeps its own. */
+/* A container that shared a home with one around it does so in the copy. Others keep theirs. */
 static void *home_for_copy(struct ka_ref from, const struct ka_copier *copier)
 {
 	for (; copier; copier = copier->outer)

@@ -190,7 +190,7 @@ int __ka_table_prepare(struct ka_ref ref, u64 hash, gfp_t gfp)
 }
 EXPORT_SYMBOL_KARENA(__ka_table_prepare);
 
-/* A reserve may fill an index to 3/4. One with entries at least doubles, to bound the rebuilding. */
+/* A reserve may fill an index to 3/4. One with entries at least doubles, to bound rebuilds. */
 int ka_index_reserve(struct ka_ref ref, size_t total, gfp_t gfp)
 {
 	const size_t need = KA_GROUPS_FOR(total), nr = nr_groups(ref);
@@ -221,7 +221,7 @@ static size_t before(const struct ka_index *index, size_t group)
 	return (group ?: index->groups.len) - 1;
 }
 
-/* The most groups that any entry in group @at has passed, of those with the overflow bit of @hash. */
+/* The most groups passed by an entry in group @at that has the overflow bit of @hash. */
 static size_t most_passed(struct ka_ref ref, size_t at, u64 hash)
 {
 	const struct ka_index *index = ka_index(ref);

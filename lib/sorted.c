@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Adding many entries to a sorted map: they are put after the last, in order, and then merged in. */
+/* Adding many entries to a sorted map: they go after the last, in order, and are then merged. */
 #include "internal.h"
 
 /* Merge the entries from @first on into those before. Returns the first rank that may change. */

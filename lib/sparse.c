@@ -49,7 +49,7 @@ void __ka_sparse_destroy_all(struct ka_ref ref)
 	for (size_t word = 0; word < words; word++) {
 		word = __ka_live_next_word(bits, ka_store_capacity(live), words, word);
 		for (unsigned long left = word < words ? bits[word] : 0; left; left &= left - 1)
-			ka_destroy(ref.type, ka_store_slot(slots, word * KA_WORD_BITS + __ffs(left)));
+			ka_destroy(ref.type, ka_array_slot(ref, word * KA_WORD_BITS + __ffs(left)));
 	}
 	ka_leave(ref, outer);
 	ka_store_show(slots, was);

@@ -98,8 +98,8 @@ static noinline struct ka_buffer fit_or_refuse(struct ka_buffer raw, const struc
 /* Move to memory for @cap elements, which may be less than it has. */
 int ka_store_fit(struct ka_store store, size_t cap, gfp_t gfp)
 {
-	return ka_store_become(store, fit_or_refuse(ka_store_value(store), store.layout, ka_home(store.ref),
-						    cap, gfp));
+	return ka_store_become(store, fit_or_refuse(ka_store_value(store), store.layout,
+						    ka_home(store.ref), cap, gfp));
 }
 
 static __always_inline size_t generous(size_t need)
@@ -172,7 +172,8 @@ int __ka_store_shrink(struct ka_store store, gfp_t gfp)
 
 	if (was.cap && was.len <= store.layout->room) {
 		if (was.len)
-			memcpy(ka_store_room(store), was.data, (size_t)was.len * store.layout->size);
+			memcpy(ka_store_room(store), was.data,
+			       (size_t)was.len * store.layout->size);
 		ka_store_free(store);
 		store.raw->len = was.len;
 		return 0;

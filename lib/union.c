@@ -134,6 +134,8 @@ int __ka_table_union(struct ka_ref ref, struct ka_ref with, size_t missing, gfp_
 	if (!missing)
 		return 0;
 	err = try_union(ref, with, missing, gfp);
-	return err == -EAGAIN && ka_index_is_alarmed(ref) ? try_union(ref, with, missing, gfp) : err;
+	if (err == -EAGAIN && ka_index_is_alarmed(ref))
+		err = try_union(ref, with, missing, gfp);
+	return err;
 }
 EXPORT_SYMBOL_KARENA(__ka_table_union);

@@ -133,7 +133,8 @@ static size_t quantized(const struct ka_arena *arena, size_t need)
 }
 
 /* Rounds that each need other sizes would pile spares up, so those are limited. */
-static noinline struct ka_chunk *get_new(struct ka_arena *arena, size_t need, size_t wish, gfp_t gfp)
+static noinline struct ka_chunk *get_new(struct ka_arena *arena, size_t need, size_t wish,
+					 gfp_t gfp)
 {
 	const size_t room = room_under_cap(arena, ALIGN(need, KA_MIN_ALIGN));
 	struct ka_chunk *chunk;

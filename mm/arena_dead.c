@@ -59,7 +59,7 @@ bool ka_mark_is_dead(const struct ka_arena *arena, struct ka_level level)
 
 	for (unsigned int n = arena->nr_rewinds; ; n = KA_REWINDS) {
 		while (n--) {
-			if (level.serial > rewinds[n].upto)
+			if (level.serial > rewinds[n].last)
 				return false;
 			if (level.serial > rewinds[n].after || level.position > rewinds[n].position)
 				return true;

@@ -348,8 +348,8 @@ static void an_array_without_its_arena_is_reported(struct kunit *test)
 
 static void every_dead_mark_is_refused(struct kunit *test)
 {
-	struct ka_mark *live = aligned_scrap(test, 80 * sizeof(*live)), *dead = live + 40;
 	ka_scoped(ka_arena) arena = {};
+	struct ka_mark *live = aligned_scrap(test, 80 * sizeof(*live)), *dead = live + 40;
 
 	for (int i = 0; i < 40; i++) {
 		live[i] = ka_arena_mark(&arena);

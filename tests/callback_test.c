@@ -345,13 +345,14 @@ static void other_loops_report_what_they_do_not_allow(struct kunit *test)
 	int out;
 
 	for (int i = 0; i < 9; i++)
-		KUNIT_ASSERT_EQ(test, handles_add(&s, i, GFP_KERNEL) + ages_put(&m, i, i, GFP_KERNEL),
-				i);
+		KUNIT_ASSERT_EQ(test, handles_add(&s, i, GFP_KERNEL) +
+				ages_put(&m, i, i, GFP_KERNEL), i);
 	KUNIT_ASSERT_EQ(test, samples_resize(&c, 5000, GFP_KERNEL), 0);
 	handles_remove(&s, 0);
 	EXPECT_LOOP_ENDS(test, ka_sparse_array_for_each(handles, &s, it),
 			 handles_compact(&s, NULL, NULL));
-	EXPECT_LOOP_ENDS(test, ka_map_for_each(ages, &m, entry), ages_sort_by_key(&m, greater, NULL));
+	EXPECT_LOOP_ENDS(test, ka_map_for_each(ages, &m, entry),
+			 ages_sort_by_key(&m, greater, NULL));
 	EXPECT_LOOP_ENDS(test, ka_chunked_array_for_each(samples, &c, it),
 			 WARN_ON(!samples_pop(&c, &out) || samples_push(&c, out, GFP_KERNEL)));
 	EXPECT_LOOP_ENDS(test, ka_chunked_array_for_each_chunk(samples, &c, chunk),

@@ -72,8 +72,8 @@ static void add_batch(struct kunit *test, struct growing *all, size_t n, bool by
 /* A container is taken to copy all that it has whenever its size changes. */
 static void growth_matches_a_model_of_its_cost(struct kunit *test)
 {
-	struct growing *all = aligned_scrap(test, sizeof(*all));
 	ka_scoped(ka_arena) arena = {};
+	struct growing *all = aligned_scrap(test, sizeof(*all));
 	size_t copied = 0, bytes = 0;
 	u64 seed = 1;
 
@@ -115,8 +115,8 @@ static size_t overflow_bits(struct hashed *m)
 
 static void churn_in_a_reserve_matches_a_model_of_its_cost(struct kunit *test)
 {
-	u32 *keys = aligned_scrap(test, STEPS * sizeof(*keys));
 	ka_scoped(hashed) m = {};
+	u32 *keys = aligned_scrap(test, STEPS * sizeof(*keys));
 	size_t most = 0;
 	u64 seed = 1;
 	u32 n;
@@ -170,7 +170,8 @@ static void clearing_a_map_that_was_large_visits_only_its_entries(struct kunit *
 		wiped += !*control;
 		*control &= ~planted;
 		KUNIT_ASSERT_EQ(test, cost.hashes, 0);
-		KUNIT_ASSERT_TRUE(test, all_bytes(control, 0, m.raw.index.groups.len * sizeof(u64)));
+		KUNIT_ASSERT_TRUE(test,
+				  all_bytes(control, 0, m.raw.index.groups.len * sizeof(u64)));
 	}
 	KUNIT_EXPECT_LE(test, wiped, 8);
 }

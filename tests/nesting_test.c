@@ -60,10 +60,10 @@ KA_DEFINE_SORTED_MAP(glossary, const char *, int, KA_OWNED_STRING_KEYS);
 
 static void what_is_put_again_is_destroyed_only_if_it_is_counted(struct kunit *test)
 {
-	const char *word = ka_strdup(ka_default_heap, "word", GFP_KERNEL);
 	ka_scoped(glossary) sorted = {};
 	ka_scoped(counted) m = {};
 	ka_scoped(words) s = {};
+	const char *word = ka_strdup(ka_default_heap, "word", GFP_KERNEL);
 	int key_refs = 3, value_refs = 3;
 
 	for (int i = 0; i < 3; i++) {
@@ -107,7 +107,8 @@ static void own_elements_that_cannot_be_copied_are_refused(struct kunit *test)
 struct node;
 static void node_free(struct node **node);
 
-KA_DEFINE_ARRAY_IN(kids, struct node *, KA_INLINE_THEN(4, KA_HEAP(test_heap)), .destroy = node_free);
+KA_DEFINE_ARRAY_IN(kids, struct node *, KA_INLINE_THEN(4, KA_HEAP(test_heap)),
+		   .destroy = node_free);
 
 struct node {
 	struct kids kids;
@@ -214,9 +215,9 @@ KA_DEFINE_SORTED_MAP_IN(scratchless, int, int, KA_ARENA);
 /* Each key comes three times, and the last must stay. */
 static void a_build_borrows_from_its_own_storage_alone(struct kunit *test)
 {
-	struct own_entry *entries = aligned_scrap(test, 600 * sizeof(*entries));
 	ka_scoped(ka_arena) arena = {};
 	ka_scoped(own) a = { .heap = test_heap };
+	struct own_entry *entries = aligned_scrap(test, 600 * sizeof(*entries));
 	struct scratchless b;
 
 	ka_arena_init(&arena, test_heap);
@@ -224,7 +225,9 @@ static void a_build_borrows_from_its_own_storage_alone(struct kunit *test)
 	ka_heap_fail_from(ka_default_heap, 1);
 	for (int round = 0; round < 2; round++) {
 		for (int i = 0; i < 600; i++)
-			entries[i] = (struct own_entry){ i * 77 % 200 * (round + 1), i / 200 + round };
+			entries[i] = (struct own_entry){
+				i * 77 % 200 * (round + 1), i / 200 + round
+			};
 		OK(own_build(&a, entries, 600, GFP_KERNEL));
 		OK(scratchless_build(&b, (void *)entries, 600, GFP_KERNEL));
 	}
@@ -274,8 +277,8 @@ static void c_arrays_are_elements_of_sequences(struct kunit *test)
 	all = ka_view_of(mac_view, macs, &v);
 	mac_order_sort(all, NULL);
 	for (size_t i = 0; i < 100; i++)
-		KUNIT_EXPECT_EQ(test, mac_order_lower_bound(mac_view_as_const(all), all.data[i], NULL),
-				i);
+		KUNIT_EXPECT_EQ(test, mac_order_lower_bound(mac_view_as_const(all), all.data[i],
+							    NULL), i);
 }
 
 static void c_arrays_are_keys_and_values(struct kunit *test)
@@ -286,7 +289,7 @@ static void c_arrays_are_keys_and_values(struct kunit *test)
 	ka_scoped(macs) v = {};
 	u8 mac[6] = {}, last[6] = {};
 
-	OK(peers_put(&m, mac, (u8[6]){ 9 }, GFP_KERNEL));
+	OK(peers_put(&m, mac, (u8[6]) { 9 }, GFP_KERNEL));
 	for (int i = 1; i < 100; i++) {
 		memcpy(last, mac, sizeof(mac));
 		mac[0] = i / 10;

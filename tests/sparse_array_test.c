@@ -161,8 +161,8 @@ static void random_use_matches_a_model(struct kunit *test)
 /* Enough for three levels of summary on 32 bits, and two on 64. */
 static void few_elements_are_found_among_many_holes(struct kunit *test)
 {
-	const u32 n = 70000;
 	ka_scoped(bytes) s = {};
+	const u32 n = 70000;
 	u32 kept[] = { 0, 63, 64, 4095, 4096, 5000, 65535, 65536, n - 1 };
 	size_t seen = 0;
 

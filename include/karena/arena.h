@@ -36,9 +36,9 @@ struct ka_floor {
 	size_t position;
 };
 
-/* A rewind that ended the marks after @after, up to @upto, and left the arena at @position. */
+/* A rewind that ended the marks after @after, up to @last, and left the arena at @position. */
 struct ka_rewind {
-	u64 after, upto;
+	u64 after, last;
 	size_t position;
 };
 

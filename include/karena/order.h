@@ -27,30 +27,32 @@ __KA_WITH(name##_elem_t tmp[KA_SORT_TMPS(sizeof(name##_elem_t))],				\
  */
 #define KA_DEFINE_ORDER(name, view, less)							\
 typedef view##_elem_t name##_elem_t;								\
+typedef __typeof__(__ka_param(name##_elem_t)) __##name##_param;					\
 typedef bool __##name##_less_fn(const name##_elem_t *a, const name##_elem_t *b, void *ctx);	\
 __KA_COLD(bool, __##name##_less, (const void *a, const void *b, void *ctx),			\
-	  (__##name##_less_fn *){ less }(a, b, ctx))						\
+	  ((__##name##_less_fn *) { less })(a, b, ctx))						\
 __KA_REORDER(name, view, void, sort, ka_sort)							\
 __KA_REORDER(name, view, size_t, dedupe, ka_dedupe)						\
 __KA_REORDER(name, view, void, heapify, ka_heapify)						\
 __KA_REORDER(name, view, void, heap_push, ka_sift_up)						\
 __KA_REORDER(name, view, void, heap_pop, ka_pop_least)						\
-__KA_WITH(name##_elem_t tmp, int, __ka_##name##_stable_sort, (struct view v, void *ctx, gfp_t gfp), \
+__KA_WITH(name##_elem_t tmp, int, __ka_##name##_stable_sort,					\
+	  (struct view v, void *ctx, gfp_t gfp),						\
 	  ka_stable_sort(__ka_order(name, ctx, &tmp), v.data, v.len, __alignof__(tmp), gfp))	\
 __KA_ALLOCATES(int, name##_stable_sort, (struct view v, void *ctx, gfp_t gfp),			\
 	       __ka_##name##_stable_sort(v, ctx, gfp))						\
 __KA_COLD(bool, name##_is_sorted, (struct view##_const v, void *ctx),				\
 	  ka_is_sorted(__ka_order(name, ctx, NULL), v.data, v.len))				\
 __KA_COLD(size_t, name##_lower_bound,								\
-	  (struct view##_const v, __ka_param(name##_elem_t) key, void *ctx),			\
+	  (struct view##_const v, __##name##_param key, void *ctx),				\
 	  ka_bound(__ka_order(name, ctx, NULL), v.data, v.len, __ka_elem(name, key),		\
 		   KA_LOWER_BOUND))								\
 __KA_COLD(size_t, name##_upper_bound,								\
-	  (struct view##_const v, __ka_param(name##_elem_t) key, void *ctx),			\
+	  (struct view##_const v, __##name##_param key, void *ctx),				\
 	  ka_bound(__ka_order(name, ctx, NULL), v.data, v.len, __ka_elem(name, key),		\
 		   KA_UPPER_BOUND))								\
 __KA_COLD(const name##_elem_t *, name##_search,							\
-	  (struct view##_const v, __ka_param(name##_elem_t) key, void *ctx),			\
+	  (struct view##_const v, __##name##_param key, void *ctx),				\
 	  ka_search(__ka_order(name, ctx, NULL), v.data, v.len, __ka_elem(name, key)))		\
 struct view
 

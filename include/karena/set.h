@@ -56,6 +56,6 @@ struct name
  *
  * Return: 0 or a negative errno.
  */
-#define ka_set_keys(name, s, array, v, gfp)	__ka_export(name, s, , array, v, gfp)
+#define ka_set_keys(name, s, array, v, gfp)	__ka_export(name, s, /* whole */, array, v, gfp)
 
 #endif

@@ -25,7 +25,8 @@
 __KA_PAIR(name, key_type, value_type, __VA_ARGS__)						\
 __ka_require(__ka_has(name, KA_HAS_LESS) ||							\
 	     (!__ka_has(name, KA_HAS_COMPARISON) &&						\
-	      __ka_is_plain(name##_key_t, KA_HAS_BY_ADDRESS)), #name ": its keys need a .less hook"); \
+	      __ka_is_plain(name##_key_t, KA_HAS_BY_ADDRESS)),					\
+	     #name ": its keys need a .less hook");						\
 KA_DECLARE_ARRAY_IN(name, struct name##_entry, storage);					\
 struct name##_range { name##_elem_t *data; size_t len; };					\
 __KA_COLD(bool, __##name##_less, (const void *a, const void *b, void *ctx),			\

@@ -23,7 +23,8 @@
 #define __KA_SPARSE_FIELDS(name, storage)							\
 	.elems = __KA_LAYOUT(name, storage, union __##name##_slot, room, __ka_count storage,	\
 			     KA_SANITIZED),							\
-	.extra = __KA_LAYOUT(name, storage, unsigned long, live_room, __ka_live_room(storage), false)
+	.extra = __KA_LAYOUT(name, storage, unsigned long, live_room,				\
+			     __ka_live_room(storage), false)
 
 #define __KA_SPARSE_CALLS(name, kind, remove_at)						\
 __KA_HOT(bool, name##_is_valid, (const struct name *s, size_t index),				\

@@ -159,7 +159,7 @@ static int trickle(void *heap)
 	return 0;
 }
 
-/* The large object misses its CPU's first batch, while another CPU's later frees go by. */
+/* The large object misses the first batch of its CPU. Later frees of another CPU go by. */
 static void a_trim_waits_for_each_earlier_free(struct kunit *test)
 {
 	struct task_struct *other;

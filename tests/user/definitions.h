@@ -28,5 +28,5 @@ KA_DEFINE_CHUNKED_ARRAY(samples, struct point);
 KA_DEFINE_SET(seen, const void *);
 KA_DEFINE_MAP(ages, const char *, u32, KA_OWNED_STRING_KEYS);
 KA_DEFINE_SORTED_MAP(ranks, int, struct point);
-KA_DEFINE_MAP(interned, char *, u8[6], KA_ADDRESS_KEYS,);
+KA_DEFINE_MAP(interned, char *, u8[6], KA_ADDRESS_KEYS, /* a trailing comma */);
 KA_DEFINE_SORTED_MAP_IN(peers, u8[6], int, KA_INLINE(2));

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The untyped bit array: a store of words. The bits of the last word that are past the end are 0. */
+/* The untyped bit array: a store of words. In the last, the bits past the end are 0. */
 #ifndef _KARENA_INTERNAL_BITS_H
 #define _KARENA_INTERNAL_BITS_H
 

@@ -259,7 +259,8 @@ void __ka_swap(struct ka_ref a, struct ka_ref b);
  */
 int __must_check __ka_clone(struct ka_ref to, struct ka_ref from, size_t len,
 			    void (*release)(void *c),
-			    int (*fill)(struct ka_ref to, struct ka_ref from, gfp_t gfp), gfp_t gfp);
+			    int (*fill)(struct ka_ref to, struct ka_ref from, gfp_t gfp),
+			    gfp_t gfp);
 
 /* The most room that a move sets aside on the stack. */
 #define KA_MOVE_ROOM	512

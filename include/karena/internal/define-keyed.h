@@ -83,7 +83,8 @@ __KA_HOT(__ka_decayed(__##name##_value_param), name##_get_or,					\
 	 ka_value_or(&__##name##_type, kind##_lookup(__ka_ref(name, c), __ka_key(name, key)),	\
 		     __ka_address(name##_value_t, fallback)))					\
 __KA_ALLOCATES(int, name##_put,									\
-	       (struct name *c, __##name##_key_param key, __##name##_value_param value, gfp_t gfp), \
+	       (struct name *c, __##name##_key_param key, __##name##_value_param value,		\
+		gfp_t gfp),									\
 	       ka_entry_put(__ka_ref(name, c), __ka_##name##_claim, __ka_new_key(name, key),	\
 			    __ka_new_value(name, value), gfp))					\
 __KA_ALLOCATES(int, name##_add,									\

@@ -53,7 +53,8 @@ static __always_inline int ka_entry_index(struct ka_ref ref, const void *entry)
 	return entry ? (int)ka_index_of(ref, entry) : -ENOENT;
 }
 
-static __always_inline void ka_part_store(const struct ka_part *part, void *entry, const void *given)
+static __always_inline void ka_part_store(const struct ka_part *part, void *entry,
+					  const void *given)
 {
 	if (part->size)
 		part->assign((char *)entry + part->at, given);

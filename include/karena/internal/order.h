@@ -87,7 +87,9 @@ static __always_inline void *ka_search_last(struct ka_order o, const void *data,
 	if (!len)
 		return NULL;
 	last = ka_last_before(o, data, len, key, KA_UPPER_BOUND);
-	return ka_likely(!ka_less(o, last, key) && !ka_less(o, key, last)) ? ka_not_null(last) : NULL;
+	if (ka_likely(!ka_less(o, last, key) && !ka_less(o, key, last)))
+		return ka_not_null(last);
+	return NULL;
 }
 
 static __always_inline void *ka_search(struct ka_order o, const void *data, size_t len,

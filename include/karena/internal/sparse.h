@@ -130,7 +130,7 @@ static __always_inline bool ka_sparse_advance(struct ka_ref ref, struct ka_curso
 					      size_t *index)
 {
 	const unsigned long *words = ka_live_words(ref);
-	const size_t len = ka_sparse(ref)->live.len;
+	const size_t len = ka_sparse(ref)->live.len, cap = ka_store_capacity(ka_live_store(ref));
 	unsigned long left = 0;
 
 	if (ka_likely(at->index - 1 < len))
@@ -140,8 +140,7 @@ static __always_inline bool ka_sparse_advance(struct ka_ref ref, struct ka_curso
 			return false;
 		left = words[at->index++];
 		if (ka_unlikely(!left))
-			at->index = __ka_live_next_word(words, ka_store_capacity(ka_live_store(ref)),
-							len, at->index);
+			at->index = __ka_live_next_word(words, cap, len, at->index);
 	}
 	*index = (at->index - 1) * KA_WORD_BITS + ka_lowest_bit(left);
 	at->bits = left & (left - 1);
@@ -194,7 +193,9 @@ static __always_inline void *__must_check ka_sparse_emplace(struct ka_ref ref, g
 {
 	const int index = ka_check_hooks(ref, KA_IDLE) ? ka_sparse_claim(ref, gfp) : -EBUSY;
 
-	return index < 0 ? NULL : __builtin_memset(ka_array_slot(ref, index), 0, ref.type->elem_size);
+	if (index < 0)
+		return NULL;
+	return __builtin_memset(ka_array_slot(ref, index), 0, ref.type->elem_size);
 }
 
 /* For a slot that is counted as a hole already. */

@@ -9,9 +9,20 @@ struct big {
 	char bytes[4096];
 };
 
-void destroy(struct big *big);
-int copy(struct big *to, const struct big *from, gfp_t gfp);
-bool less(const struct big *a, const struct big *b, void *ctx);
+static void destroy(struct big *big)
+{
+	ka_free(ka_default_heap, *(void **)big);
+}
+
+static int copy(struct big *to, const struct big *from, gfp_t gfp)
+{
+	return 0;
+}
+
+static bool less(const struct big *a, const struct big *b, void *ctx)
+{
+	return memcmp(a, b, sizeof(*a)) < 0;
+}
 
 KA_DEFINE_ARRAY_IN(array, struct big, KA_INLINE(2), .destroy = destroy, .copy = copy);
 KA_DEFINE_SPARSE_ARRAY(sparse, struct big, .destroy = destroy, .copy = copy);
