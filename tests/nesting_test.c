@@ -10,30 +10,30 @@
 
 #define OK(call)	KUNIT_ASSERT_EQ(test, call, 0)
 
-struct user {
+struct peer {
 	char name[8];
 };
 
-static void user_free(struct user **user)
+static void user_free(struct peer **user)
 {
 	ka_free_sensitive(test_heap, *user);
 }
 
-KA_DEFINE_MAP_IN(users, const char *, struct user *, KA_HEAP(test_heap), KA_STRING_KEYS,
+KA_DEFINE_MAP_IN(users, const char *, struct peer *, KA_HEAP(test_heap), KA_STRING_KEYS,
 		 .destroy_value = user_free);
-KA_DEFINE_SORTED_MAP_IN(roster, const char *, struct user *, KA_HEAP(test_heap), KA_STRING_KEYS,
+KA_DEFINE_SORTED_MAP_IN(roster, const char *, struct peer *, KA_HEAP(test_heap), KA_STRING_KEYS,
 			.destroy_value = user_free);
 
-static struct user *new_user(struct kunit *test)
+static struct peer *new_user(struct kunit *test)
 {
-	return memcpy(must_alloc(test, sizeof(struct user)), "eth0", 5);
+	return memcpy(must_alloc(test, sizeof(struct peer)), "eth0", 5);
 }
 
 static void a_key_may_be_inside_its_value(struct kunit *test)
 {
 	ka_scoped(roster) sorted = {};
 	ka_scoped(users) m = {};
-	struct user *user;
+	struct peer *user;
 
 	for (int i = 0; i < 2; i++) {
 		user = new_user(test);

@@ -160,7 +160,7 @@ static int trickle(void *heap)
 }
 
 /* The large object misses the first batch of its CPU. Later frees of another CPU go by. */
-static void a_trim_waits_for_each_earlier_free(struct kunit *test)
+static void a_trim_outwaits_every_earlier_free(struct kunit *test)
 {
 	struct task_struct *other;
 
@@ -316,7 +316,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_copy_of_a_waiting_object_is_an_object_like_any_other),
 	KUNIT_CASE(it_works_under_a_raw_spinlock),
 	KUNIT_CASE(several_may_wait_at_once),
-	KUNIT_CASE(a_trim_waits_for_each_earlier_free),
+	KUNIT_CASE(a_trim_outwaits_every_earlier_free),
 	KUNIT_CASE(the_frees_keep_up_with_a_flood),
 	KUNIT_CASE(they_keep_up_with_realtime_tasks_too),
 	KUNIT_CASE(trimming_all_heaps_holds_no_lock_through_a_grace_period),

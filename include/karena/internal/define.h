@@ -36,7 +36,8 @@
 
 /* A typed copy lets a value go from registers straight to its place. An array needs a wrapper. */
 #define __ka_assign(type, to, from) ({								\
-	typedef __typeof__(*__builtin_choose_expr(__ka_is_array(type), (struct { type all; } *)NULL, \
+	typedef __typeof__(*__builtin_choose_expr(__ka_is_array(type),				\
+						  (struct { type all; } *)NULL,			\
 						  (type *)NULL)) whole;				\
 												\
 	(void)(*(whole *)(to) = *(const whole *)(from));					\
