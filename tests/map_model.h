@@ -151,6 +151,8 @@ static void T(combine)(struct trial *trial, struct TYPE *m, struct TYPE *other, 
 		subset &= model->live[k];
 	}
 	KUNIT_ASSERT_EQ(trial->test, T(is_subset)(other, m), subset);
+	if (step % 2)
+		KUNIT_ASSERT_EQ(trial->test, T(shrink)(m, GFP_KERNEL), 0);	/* to be full */
 	if (op == 0)
 		T(intersect)(m, other);
 	else if (op == 1)

@@ -214,7 +214,7 @@ static void flood(void *arg, unsigned int worker)
 /* What waits at the end must be of the last few grace periods, however long those take. */
 static void expect_to_keep_up(struct kunit *test, bool realtime)
 {
-	struct flood all = { test->priv, jiffies + 2 * HZ, 16, realtime };
+	struct flood all = { test->priv, jiffies + 2 * HZ, 40, realtime };
 
 	in_parallel(flood, &all);
 	KUNIT_EXPECT_LT(test, stats_of(all.heap).live_bytes, atomic_long_read(&all.bytes) / 3);
