@@ -92,7 +92,7 @@ int __ka_array_clone(struct ka_ref to, struct ka_ref from, gfp_t gfp)
 EXPORT_SYMBOL_KARENA(__ka_array_clone);
 
 /* The array still owns its elements, so what it gets are copies. */
-static int append_own(struct ka_ref ref, size_t first, size_t n, gfp_t gfp)
+static int append_own(struct ka_ref ref, size_t offset, size_t n, gfp_t gfp)
 {
 	struct ka_appender ap;
 	int err;
@@ -106,26 +106,27 @@ static int append_own(struct ka_ref ref, size_t first, size_t n, gfp_t gfp)
 	if (err)
 		return err;
 	for (size_t i = 0; !err && i < n; i++)
-		err = ka_append(&ap, ka_array_slot(ref, first + i), gfp);
+		err = ka_append(&ap, ka_array_slot(ref, i) + offset, gfp);
 	return ka_append_end(&ap, err);
 }
 
 static int insert_own(struct ka_ref ref, size_t at, const void *elems, size_t n, gfp_t gfp)
 {
-	const size_t len = ka_array_len(ref), first = ka_index_of(ref, elems);
+	const size_t len = ka_array_len(ref), size = ref.type->elem_size;
+	const size_t offset = elems - ka_array_data(ref);
 	int err = ka_store_refusal(&ref.type->elems, ka_next_capacity(ka_array_store(ref), n));
 
-	if (!err && !ka_check_range(ref.type->name, first, n, len))
+	if (!err && !ka_check_range(ref.type->name, (offset + size - 1) / size, n, len))
 		err = -ERANGE;
 	if (err)
 		return err;
 	if (ka_copies(ref.type) || ka_destroys(ref.type)) {
-		err = append_own(ref, first, n, gfp);
+		err = append_own(ref, offset, n, gfp);
 	} else {
 		err = ka_store_expand(ka_array_store(ref), n, gfp);
 		if (!err)
-			memcpy(ka_store_claim(ka_array_store(ref), n), ka_array_slot(ref, first),
-			       n * ref.type->elem_size);
+			memcpy(ka_store_claim(ka_array_store(ref), n), ka_array_data(ref) + offset,
+			       n * size);
 	}
 	if (!err)
 		__ka_rotate(ka_array_slot(ref, at), ka_array_slot(ref, len),

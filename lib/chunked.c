@@ -107,6 +107,8 @@ static int copy_elements(struct ka_ref to, struct ka_ref from, size_t len, gfp_t
 	ka_copier_begin(&copier, to, from);
 	for (done = 0; !err && done < len; done += !err)
 		err = ka_copy(&copier, ka_chunked_slot(to, done), ka_chunked_slot(from, done), gfp);
+	if (err)
+		ka_copier_undo(&copier);
 	while (err && done)
 		ka_destroy(to.type, ka_chunked_slot(to, --done));
 	ka_copier_end(&copier);

@@ -28,7 +28,7 @@ void __ka_report_loop(const char *name)
 }
 EXPORT_SYMBOL_KARENA(__ka_report_loop);
 
-/* Give both the longer of their lives, and make the memory that changes hands last as long. */
+/* A container that has no arena yet takes the other's. */
 bool __ka_tenants_trade(struct ka_ref to, struct ka_ref from, bool both_ways)
 {
 	struct ka_tenancy *taker = ka_home(to), *giver = ka_home(from);
@@ -42,10 +42,8 @@ bool __ka_tenants_trade(struct ka_ref to, struct ka_ref from, bool both_ways)
 			    to.type->name);
 		return false;
 	}
-	if (giver->born > taker->born || (both_ways && taker->born > giver->born))
-		__ka_arena_prolong(taker->arena, min(taker->born, giver->born));
-	taker->born = min(taker->born, giver->born);
-	giver->born = taker->born;
+	if (taker->arena)
+		__ka_tenants_join(taker, giver, both_ways);
 	return true;
 }
 EXPORT_SYMBOL_KARENA(__ka_tenants_trade);

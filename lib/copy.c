@@ -13,13 +13,17 @@ static size_t len_of(struct ka_ref ref)
 	return ref.type->kind == KA_CHUNKED ? ka_chunked_len(ref) : ka_entries_len(ref);
 }
 
-/* The copier that is filling the element that @c is in, if there is one. */
-static struct ka_copier *copier_around(const void *c)
+/* The copier whose hook this call comes from, if there is one. */
+static struct ka_copier *current_copier(void)
 {
 	struct ka_task_frame *top = ka_task_top();
-	struct ka_copier *copier = top ? container_of(top, struct ka_copier, frame) : NULL;
 
-	return copier && ka_is_within(c, copier->elem, copier->to.type->elem_size) ? copier : NULL;
+	return top ? container_of(top, struct ka_copier, frame) : NULL;
+}
+
+static const void *data_of(struct ka_ref ref)
+{
+	return ref.type->kind == KA_CHUNKED ? NULL : ka_array_data(ref);
 }
 
 /* @to must be idle. */
@@ -28,19 +32,26 @@ void ka_copier_begin(struct ka_copier *copier, struct ka_ref to, struct ka_ref f
 	ka_enter(to, KA_FROZEN);
 	copier->to = to;
 	copier->from = from;
+	copier->unfinished = NULL;
 	if (!ka_copies(to.type))
 		return;
-	copier->elem = NULL;
-	copier->outer = copier_around(to.c);
+	copier->outer = current_copier();
+	copier->from_data = data_of(from);
 	copier->from_changes = ka_state(from)->changes;
 	copier->from_len = len_of(from);
 	ka_task_push(&copier->frame);
 }
 
-/* Before the copies are destroyed, since those hooks may remove. */
+/* After a failure, once the container is whole without the copies: their hooks may remove. */
 void ka_copier_undo(struct ka_copier *copier)
 {
+	const struct ka_type *type = copier->to.type;
+
 	ka_leave(copier->to, KA_DESTROYING);
+	if (copier->unfinished && copier->has_value)
+		ka_destroy(type, copier->unfinished);
+	else if (copier->unfinished && type->key.destroy)
+		type->key.destroy(copier->unfinished);
 }
 
 void ka_copier_end(struct ka_copier *copier)
@@ -63,32 +74,26 @@ static bool source_is_unchanged(const struct ka_copier *copier)
 	const struct ka_ref from = copier->from;
 
 	return ka_loop_check(from, ka_state(from)->changes == copier->from_changes &&
-				   len_of(from) == copier->from_len);
+				   len_of(from) == copier->from_len &&
+				   data_of(from) == copier->from_data);
 }
 
 static noinline int copy_with_hooks(struct ka_copier *copier, void *to, const void *from, gfp_t gfp)
 {
 	const struct ka_type *type = copier->to.type;
-	bool has_key, has_value;
-	int err;
+	int err = copy_part(&type->key, to, from, gfp);
 
-	copier->elem = to;
-	err = copy_part(&type->key, to, from, gfp);
-	has_key = !err;
-	if (!err)
-		err = source_is_unchanged(copier) ? copy_part(&type->value, to, from, gfp) : -EBUSY;
-	has_value = !err;
+	if (err)
+		return err;
+	err = source_is_unchanged(copier) ? copy_part(&type->value, to, from, gfp) : -EBUSY;
 	if (!err && source_is_unchanged(copier))
 		return 0;
-	ka_copier_undo(copier);
-	if (has_value)
-		ka_destroy(type, to);
-	else if (has_key && type->key.destroy)
-		type->key.destroy(to);
+	copier->unfinished = to;
+	copier->has_value = !err;
 	return err ?: -EBUSY;
 }
 
-/* A failure leaves nothing to destroy in @to, and the copier undone. */
+/* After a failure, ka_copier_undo() destroys what there is in @to. */
 int ka_copy(struct ka_copier *copier, void *to, const void *from, gfp_t gfp)
 {
 	const struct ka_type *type = copier->to.type;
@@ -119,7 +124,7 @@ static void *home_for_copy(struct ka_ref from, const struct ka_copier *copier)
 	return ka_home(from);
 }
 
-/* Give @to a home if it has none, and is part of an element that is being copied. */
+/* Give @to a home if it has none, and a copy hook is cloning it. */
 static void inherit_home(struct ka_ref to, struct ka_ref from)
 {
 	struct ka_tenancy *tenancy = to.type->elems.supply == KA_SUPPLY_ARENA ? ka_home(to) : NULL;
@@ -128,7 +133,7 @@ static void inherit_home(struct ka_ref to, struct ka_ref from)
 
 	if (!(heap && !*heap) && !(tenancy && !tenancy->arena))
 		return;
-	copier = copier_around(to.c);
+	copier = current_copier();
 	if (copier && heap)
 		*heap = home_for_copy(from, copier);
 	else if (copier)

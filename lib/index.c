@@ -73,50 +73,79 @@ static void wipe_all(struct ka_ref ref)
 	set_limit(ref);
 }
 
-/* In place. If that sounds the alarm, it is done once more, with SipHash. */
-void ka_index_rebuild(struct ka_ref ref)
-{
-	if (!nr_groups(ref))
-		return;
-	do {
-		wipe_all(ref);
-		if (ka_sparse_len(ref))
-			ref.type->index_all(ref.c);
-	} while (ka_index_is_alarmed(ref));
-}
-
 /* Each entry is in the group that was logged for it, or in one that overflow bits lead to. */
 static void wipe_logged(struct ka_ref ref)
 {
-	const struct ka_index *index = ka_index(ref);
+	struct ka_index *index = ka_index(ref);
 	u64 *controls = ka_table_controls(ref);
 	const u32 *log = log_of(ref);
 
-	for (size_t i = 0; i < index->logged; i++) {
-		for (size_t at = log[i], more = true; more; at = ka_index_after(index, at)) {
+	while (index->logged) {
+		for (size_t at = log[--index->logged], more = true; more;
+		     at = ka_index_after(index, at)) {
 			more = controls[at] >> 8 * KA_GROUP_SLOTS;
 			controls[at] = 0;
 		}
 	}
 }
 
+/* The high bit of each tag that is KA_TAG_DOOMED. */
+static u64 doomed_in(u64 control)
+{
+	const u64 low = 0x7f * KA_TAG_ONES, other = control ^ KA_TAG_DOOMED * KA_TAG_ONES;
+
+	return ~(((other & low) + low) | other) & 0x80 * KA_TAG_ONES;
+}
+
+/* For an index that is empty. */
+static void start_logging(struct ka_ref ref)
+{
+	ka_index(ref)->logged = 0;
+	ka_index(ref)->logging = log_size(ref);
+	set_limit(ref);
+}
+
 /* For a clear. It reads no key, since the caller may have freed those. */
 void __ka_table_wipe(struct ka_ref ref)
 {
 	struct ka_index *index = ka_index(ref);
+	u64 *controls = ka_table_controls(ref);
 
-	if (!index->groups.len)
+	if (!index->groups.len || (ka_busy(ref) && !ka_sparse_len(ref)))
 		return;
-	if (ka_index_is_alarmed(ref) || (ka_sparse_len(ref) && !index->logging))
+	if (ka_busy(ref)) {
+		for (size_t at = 0; at < index->groups.len; at++)
+			controls[at] = doomed_in(controls[at]) >> 7;
+	} else if (ka_index_is_alarmed(ref) || (ka_sparse_len(ref) && !index->logging)) {
 		wipe_all(ref);
-	else if (ka_sparse_len(ref))
+	} else if (ka_sparse_len(ref)) {
 		wipe_logged(ref);
+	}
 	index->longest = 0;
-	index->logged = 0;
-	index->logging = ka_array_len(ref) < log_size(ref);
-	set_limit(ref);
+	start_logging(ref);
 }
 EXPORT_SYMBOL_KARENA(__ka_table_wipe);
+
+/* Take out the entry at @place, but remember it for ka_index_next_doomed(). */
+void ka_index_doom(struct ka_ref ref, struct ka_place place)
+{
+	ka_table_unindex(ref, place);
+	*place.control |= (u64)KA_TAG_DOOMED << 8 * place.slot;
+}
+
+/* Returns the index of one, and forgets it. There must be one, in *@group or after it. */
+size_t ka_index_next_doomed(struct ka_ref ref, size_t *group)
+{
+	u64 *controls = ka_table_controls(ref), doomed;
+	size_t slot = 0;
+
+	while (!(doomed = doomed_in(controls[*group])))
+		++*group;
+	while (!(doomed >> 8 * slot & 0x80))
+		slot++;
+	controls[*group] &= ~(0xffULL << 8 * slot);
+	return ka_index_slots(ka_index(ref), controls, *group)[slot];
+}
 
 static void log_insert(struct ka_ref ref, u64 hash)
 {
@@ -138,6 +167,36 @@ void ka_index_add(struct ka_ref ref, u64 hash, size_t elem)
 	ka_index_insert(ka_index(ref), ka_table_controls(ref), hash, elem);
 }
 
+/* Add the entries one by one, for as long as the log lasts. False if it did not. */
+static bool refill_logged(struct ka_ref ref)
+{
+	struct ka_cursor at = {};
+	size_t index;
+
+	wipe_logged(ref);
+	while (ka_index(ref)->logging && !ka_index_is_alarmed(ref)) {
+		if (!ka_sparse_advance(ref, &at, &index))
+			return true;
+		ka_index_add(ref, ka_index_hash(ref, at.elem), index);
+	}
+	return false;
+}
+
+/* In place. If that sounds the alarm, it is done once more, with SipHash. */
+void ka_index_rebuild(struct ka_ref ref)
+{
+	struct ka_index *index = ka_index(ref);
+
+	index->groups.len = nr_groups(ref);
+	if (!index->groups.len || (index->logging && refill_logged(ref)))
+		return;
+	do {
+		wipe_all(ref);
+		if (ka_sparse_len(ref))
+			ref.type->index_all(ref.c);
+	} while (ka_index_is_alarmed(ref));
+}
+
 /* Move to a new store of @groups, and fill it. */
 static int resize(struct ka_ref ref, size_t groups, size_t reserved, gfp_t gfp)
 {
@@ -154,6 +213,7 @@ static int resize(struct ka_ref ref, size_t groups, size_t reserved, gfp_t gfp)
 	*store.raw = buffer;
 	ka_index(ref)->reserved = reserved;
 	ka_index(ref)->limit = 0;
+	ka_index(ref)->logging = false;
 	ka_index_rebuild(ref);
 	return 0;
 }
@@ -195,12 +255,20 @@ int ka_index_reserve(struct ka_ref ref, size_t total, gfp_t gfp)
 {
 	const size_t need = KA_GROUPS_FOR(total), nr = nr_groups(ref);
 	struct ka_index *index = ka_index(ref);
+	int err;
 
-	if (need > nr)
-		return resize(ref, ka_sparse_len(ref) ? max(need, 2 * nr) : need, total, gfp);
-	index->reserved = max_t(size_t, index->reserved, total);
-	if (!make_ready(ref))
+	if (need > nr) {
+		err = resize(ref, ka_sparse_len(ref) ? max(need, 2 * nr) : need, total, gfp);
+		if (err)
+			return err;
+	} else {
+		index->reserved = max_t(size_t, index->reserved, total);
+		make_ready(ref);
+	}
+	if (ka_sparse_len(ref))
 		set_limit(ref);
+	else
+		start_logging(ref);
 	return 0;
 }
 
@@ -235,7 +303,7 @@ static size_t most_passed(struct ka_ref ref, size_t at, u64 hash)
 		const u8 tag = controls[at] >> 8 * slot;
 		size_t home;
 
-		if (!tag || (tag ^ hash) & 0xf)
+		if (tag <= KA_TAG_DOOMED || (tag ^ hash) & 0xf)
 			continue;
 		home = ka_index_slots(index, controls, at)[slot];
 		home = ka_index_home(index, ka_index_hash(ref, ka_array_slot(ref, home)));

@@ -34,10 +34,12 @@ void ka_growth_end(struct ka_growth *growth, struct ka_store store, bool keep);
 /* Copies elements through their hooks. @to is frozen meanwhile. */
 struct ka_copier {
 	struct ka_task_frame frame;
-	struct ka_copier *outer;	/* the one whose element @to is in */
+	struct ka_copier *outer;	/* the one whose hook began this one */
 	struct ka_ref to, from;
-	const void *elem;		/* that is being filled */
+	const void *from_data;		/* these three show a change to @from */
 	u32 from_changes, from_len;
+	void *unfinished;		/* an element whose key was copied before a failure */
+	bool has_value;
 };
 
 void ka_copier_begin(struct ka_copier *copier, struct ka_ref to, struct ka_ref from);
@@ -77,7 +79,13 @@ void ka_index_rebuild(struct ka_ref ref);
 int __must_check ka_index_expand(struct ka_ref ref, size_t len, gfp_t gfp);
 int __must_check ka_index_reserve(struct ka_ref ref, size_t total, gfp_t gfp);
 int __must_check ka_index_shrink(struct ka_ref ref, gfp_t gfp);
+void ka_index_doom(struct ka_ref ref, struct ka_place place);
+size_t ka_index_next_doomed(struct ka_ref ref, size_t *group);
 void ka_index_add(struct ka_ref ref, u64 hash, size_t elem);
+
+/* table.c */
+bool ka_table_doom(struct ka_ref ref, size_t index);
+void ka_table_destroy_doomed(struct ka_ref ref, size_t n);
 
 #pragma GCC visibility pop
 

@@ -9,7 +9,6 @@ static size_t merge_tail(struct ka_ref ref, size_t first)
 	void *tail = ka_array_slot(ref, first);
 	const size_t from = ka_bound(o, ka_array_data(ref), first, tail, KA_LOWER_BOUND);
 
-	ka_note_change(ref);
 	__ka_merge_in_place(o, ka_array_slot(ref, from), tail,
 			    ka_array_slot(ref, ka_array_len(ref)));
 	return from;
@@ -29,6 +28,7 @@ int __ka_sorted_union(struct ka_ref ref, struct ka_ref with, size_t missing, gfp
 			err = ka_append(&ap, at.elem, gfp);
 	if (ka_append_end(&ap, err) || !ap.added)
 		return err;
+	ka_note_change(ref);
 	ka_enter(ref, KA_REORDERING);
 	merge_tail(ref, had);
 	ka_leave(ref, KA_IDLE);
@@ -63,16 +63,23 @@ int __ka_sorted_begin_build(struct ka_ref ref, struct ka_build *build, const voi
 	}
 	build->entries = memcpy(ka_store_claim(store, n), entries, n * store.layout->size);
 	build->n = n;
+	ka_note_change(ref);
 	ka_enter(ref, KA_REORDERING);
 	return 0;
 }
 EXPORT_SYMBOL_KARENA(__ka_sorted_begin_build);
 
-/* If @later has the very part that @first has, leave it to @later alone. */
-static void disown(const struct ka_part *part, void *first, void *later)
+static void disown_part(const struct ka_part *part, void *entry, void *later)
 {
-	if (part->destroy && ka_part_is_same(part, first + part->at, later + part->at))
-		memset(first + part->at, 0, part->size);
+	if (part->destroy && ka_part_is_same(part, entry + part->at, later + part->at))
+		memset(entry + part->at, 0, part->size);
+}
+
+/* Where entry @later has the very key or value that entry @at has, leave it to @later alone. */
+static void disown(struct ka_ref ref, size_t at, size_t later)
+{
+	disown_part(&ref.type->key, ka_array_slot(ref, at), ka_array_slot(ref, later));
+	disown_part(&ref.type->value, ka_array_slot(ref, at), ka_array_slot(ref, later));
 }
 
 /* The last of the entries that have the key of the one at @first. */
@@ -83,9 +90,11 @@ static size_t last_with_key(struct ka_ref ref, size_t first)
 	while (last + 1 < ka_array_len(ref) &&
 	       !ref.type->less(ka_array_slot(ref, last), ka_array_slot(ref, last + 1), NULL))
 		last++;
-	for (size_t later = first + 1; ka_destroys(ref.type) && later <= last; later++) {
-		disown(&ref.type->key, ka_array_slot(ref, first), ka_array_slot(ref, later));
-		disown(&ref.type->value, ka_array_slot(ref, first), ka_array_slot(ref, later));
+	/* The first may be the map's own, which any of the caller's may point to. */
+	for (size_t at = first + 1; ka_destroys(ref.type) && at <= last; at++) {
+		disown(ref, first, at);
+		if (at != last)
+			disown(ref, at, last);
 	}
 	return last;
 }

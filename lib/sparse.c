@@ -22,6 +22,7 @@ int __ka_sparse_append(struct ka_ref ref, gfp_t gfp)
 	err = err ?: ka_store_expand(ka_array_store(ref), 1, gfp);
 	if (err)
 		return err;
+	ka_state(ref)->reuses += !index;	/* it may have been cleared */
 	ka_store_claim(ka_array_store(ref), 1);
 	ka_live_assign(ref, index, true);
 	return index;
@@ -134,6 +135,8 @@ static int copy_elements(struct ka_ref to, struct ka_ref from, size_t slots, gfp
 		err = ka_copy(&copier, ka_array_slot(to, index), at.elem, gfp);
 		ka_bit_assign(done, index, !err);
 	}
+	if (err)
+		ka_copier_undo(&copier);
 	for (index = 0; err && index < slots; index++)
 		if (ka_bit_test(done, index))
 			ka_destroy(to.type, ka_array_slot(to, index));

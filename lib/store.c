@@ -147,7 +147,7 @@ static noinline struct ka_buffer grow_slowly(struct ka_buffer raw, const struct 
 	return fit_or_refuse(raw, layout, home, next_capacity(raw, layout, extra), gfp);
 }
 
-/* Small arrays grow often. A hit in the heap's cache answers every question at once. */
+/* Small arrays grow often. If the heap's fast path has the memory, no other check is needed. */
 struct ka_buffer __ka_store_grow(struct ka_buffer raw, const struct ka_layout *layout,
 				 void *home, size_t extra, gfp_t gfp)
 {

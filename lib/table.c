@@ -84,19 +84,56 @@ void __ka_table_end_sort(struct ka_ref ref)
 }
 EXPORT_SYMBOL_KARENA(__ka_table_end_sort);
 
-/* A table that is logging has a large index for few entries, which a rebuild would wipe. */
-static void index_copies(struct ka_ref ref)
+/* Take an entry out of the index, to be destroyed later. False if its key has been changed. */
+bool ka_table_doom(struct ka_ref ref, size_t index)
+{
+	const void *entry = ka_array_slot(ref, index);
+	struct ka_place place;
+
+	if (!ka_table_probe(ref, ka_index_hash(ref, entry), NULL, entry, &place)) {
+		__ka_report(KA_MISUSE_KEY, "%s: the key at index %zu has changed", ref.type->name,
+			    index);
+		return false;
+	}
+	ka_index_doom(ref, place);
+	return true;
+}
+
+/* There are @n of them, which count as holes already. */
+void ka_table_destroy_doomed(struct ka_ref ref, size_t n)
+{
+	const struct ka_store slots = ka_array_store(ref);
+	const enum ka_busy outer = ka_enter(ref, KA_DESTROYING);
+	const size_t was = slots.raw->len;
+
+	for (size_t group = 0; n; n--) {
+		const size_t index = ka_index_next_doomed(ref, &group);
+
+		ka_destroy(ref.type, ka_store_slot(slots, index));
+		if (slots.raw->len)	/* unless a hook has cleared the table */
+			ka_sparse_link_hole(ref, index);
+	}
+	ka_leave(ref, outer);
+	ka_store_show(slots, was);
+}
+
+/* All that pass @test leave before the first is destroyed, since one may own what it reads. */
+size_t __ka_table_remove_together(struct ka_ref ref, ka_test_fn *test, void *ctx)
 {
 	struct ka_cursor at = {};
-	size_t index;
+	size_t index, n = 0;
 
-	while (ka_index(ref)->logging && !ka_index_is_alarmed(ref)) {
-		if (!ka_sparse_advance(ref, &at, &index))
-			return;
-		ka_index_add(ref, ka_index_hash(ref, at.elem), index);
+	while (ka_sparse_advance(ref, &at, &index)) {
+		if (test(at.elem, ctx) && ka_table_doom(ref, index)) {
+			ka_sparse(ref)->holes++;
+			ka_live_assign(ref, index, false);
+			n++;
+		}
 	}
-	ka_index_rebuild(ref);
+	ka_table_destroy_doomed(ref, n);
+	return n;
 }
+EXPORT_SYMBOL_KARENA(__ka_table_remove_together);
 
 int __ka_table_clone(struct ka_ref to, struct ka_ref from, gfp_t gfp)
 {
@@ -105,7 +142,7 @@ int __ka_table_clone(struct ka_ref to, struct ka_ref from, gfp_t gfp)
 	ka_sparse_reset(to);
 	err = __ka_table_reserve(to, ka_array_len(from), gfp) ?: ka_sparse_copy(to, from, gfp);
 	if (!err && ka_sparse_len(to))
-		index_copies(to);
+		ka_index_rebuild(to);
 	return err;
 }
 EXPORT_SYMBOL_KARENA(__ka_table_clone);

@@ -74,24 +74,18 @@ static void keep_pending(struct ka_ref ref, struct ka_ref with)
 			set_pending(ref, place.elem, false);
 }
 
-/* This goes by the index, since a hook may have changed the other table. */
-static void drop_pending(struct ka_ref ref)
+/* This goes by the index, since a hook may have changed the other table. Returns how many. */
+static size_t doom_pending(struct ka_ref ref)
 {
 	u64 *controls = ka_table_controls(ref);
-	struct ka_place place;
+	const u32 *slots = ka_index_slots(ka_index(ref), controls, 0);
+	size_t n = 0;
 
-	for (size_t at = 0; at < (size_t)ka_index(ref)->groups.len * KA_GROUP_SLOTS; at++) {
-		const u32 *index = ka_index_slots(ka_index(ref), controls, 0) + at;
-		void *entry;
-
-		if (!(u8)(controls[at / KA_GROUP_SLOTS] >> at % KA_GROUP_SLOTS * 8) ||
-		    ka_sparse_is_valid(ref, *index))
-			continue;
-		entry = ka_array_slot(ref, *index);
-		if (ka_table_probe(ref, ka_index_hash(ref, entry), NULL, entry, &place))
-			ka_table_unindex(ref, place);
-		ka_destroy(ref.type, entry);
-	}
+	for (size_t at = 0; at < (size_t)ka_index(ref)->groups.len * KA_GROUP_SLOTS; at++)
+		if ((u8)(controls[at / KA_GROUP_SLOTS] >> at % KA_GROUP_SLOTS * 8) &&
+		    !ka_sparse_is_valid(ref, slots[at]))
+			n += ka_table_doom(ref, slots[at]);
+	return n;
 }
 
 static int try_union(struct ka_ref ref, struct ka_ref with, size_t missing, gfp_t gfp)
@@ -115,8 +109,10 @@ static int try_union(struct ka_ref ref, struct ka_ref with, size_t missing, gfp_
 	if (!err && ka_copies(ref.type))
 		keep_pending(ref, with);
 	if (err) {
+		const size_t doomed = doom_pending(ref);
+
 		ka_copier_undo(&copier);
-		drop_pending(ref);
+		ka_table_destroy_doomed(ref, doomed);
 	}
 	ka_copier_end(&copier);
 	if (err)

@@ -34,7 +34,7 @@ void *ka_try_alloc(struct ka_heap *heap, const struct ka_request *req)
 	const bool limited = READ_ONCE(heap->limit);
 	void *obj = NULL;
 
-	ka_rcu_help();
+	ka_rcu_help(req->gfp);
 	if (heap->backend == KA_BACKEND_BINNED && ka_may_be_cached(room, req->gfp) &&
 	    !(limited && ka_limit_is_overdrawn(heap))) {
 		ka_drain_stale(heap, 0, req->gfp);

@@ -8,8 +8,7 @@
  * is rewound to before the container was born.
  *
  * Memory that such a container is given by a move cannot be copied, so it is kept by a
- * floor under later rewinds. Each chunk has one floor, the highest and longest-lived that
- * it was given, so that keeps at most a chunk more than it must.
+ * floor under later rewinds.
  */
 #include "arena.h"
 
@@ -28,16 +27,6 @@ static void *hand_out(void *block, size_t was, size_t size, gfp_t gfp)
 	return block;
 }
 
-/* Take the current chunk, which is empty, off the stack, and keep its floor. */
-static noinline struct ka_chunk *pop_empty(struct ka_arena *arena)
-{
-	const struct ka_floor floor = arena->floor;
-	struct ka_chunk *chunk = ka_arena_pop(arena);
-
-	ka_arena_raise_floor(arena, floor);
-	return chunk;
-}
-
 static __always_inline bool chunk_is_empty(const struct ka_arena *arena)
 {
 	return unlikely(arena->top == arena->start) && arena->chunk;
@@ -47,8 +36,6 @@ static __always_inline void push(struct ka_arena *arena, struct ka_chunk *chunk)
 {
 	chunk->base = ka_arena_position(arena);
 	chunk->next = arena->chunk;
-	chunk->below = arena->floor;
-	arena->floor = (struct ka_floor){};
 	arena->stacked += chunk->size;
 	ka_arena_enter(arena, chunk, chunk->base);
 }
@@ -74,7 +61,7 @@ static void *take(struct ka_arena *arena, size_t size, size_t align, gfp_t gfp)
 
 		/* An empty chunk may be what keeps the next from fitting the cap. */
 		if (chunk_is_empty(arena))
-			ka_chunk_put(arena, pop_empty(arena));
+			ka_chunk_put(arena, ka_arena_pop(arena));
 		chunk = ka_chunk_get(arena, need, need, gfp);
 		if (!chunk)
 			return NULL;
@@ -119,7 +106,7 @@ static bool is_newest(const struct ka_arena *arena, const void *block, size_t si
 	return size && (unsigned long)block + ka_arena_padded(size) == arena->top &&
 	       (unsigned long)block >= arena->start && !ka_rewinds_are_full(arena) &&
 	       ka_arena_position(arena) - ka_arena_padded(size) >=
-	       max(arena->newest.position, arena->floor.position);
+	       max(arena->newest.position, ka_arena_floor(arena));
 }
 
 /* Move the newest block to a new chunk, giving back its place in the old one. */
@@ -136,9 +123,9 @@ static void *move_newest(struct ka_arena *arena, void *block, size_t was, size_t
 	memcpy(moved, block, was);
 	ka_arena_lower_top(arena, (unsigned long)block);
 	if (chunk_is_empty(arena) && arena->chunk->rewound)
-		ka_chunk_put(arena, pop_empty(arena));
+		ka_chunk_put(arena, ka_arena_pop(arena));
 	else if (chunk_is_empty(arena))
-		ka_chunk_replace(arena, pop_empty(arena), chunk);
+		ka_chunk_replace(arena, ka_arena_pop(arena), chunk);
 	push(arena, chunk);
 	return bump(arena, size, align);
 }
@@ -172,7 +159,7 @@ static void *side_alloc(struct ka_arena *arena, u64 born, size_t size, size_t al
 	if (!is_possible(size, align, gfp))
 		return NULL;
 	if (arena->opts.cap && chunk_is_empty(arena))
-		ka_chunk_put(arena, pop_empty(arena));
+		ka_chunk_put(arena, ka_arena_pop(arena));
 	side = ka_chunk_get(arena, chunk_size_for(size, align), 0, gfp);
 	if (!side)
 		return NULL;
@@ -190,15 +177,17 @@ void *__ka_tenant_realloc(const struct ka_tenancy *tenant, void *block, size_t w
 			  size_t size, size_t align, gfp_t gfp)
 {
 	void *moved;
+	u64 born;
 
 	if (!tenant->arena) {
 		__ka_report(KA_MISUSE_STORAGE, "a container has no arena: call its _init() first");
 		return NULL;
 	}
-	if (tenant->arena->newest.serial <= tenant->born)
+	born = ka_arena_age(tenant->arena, tenant->born);
+	if (tenant->arena->newest.serial <= born)
 		return was ? ka_arena_realloc(tenant->arena, block, was, size, align, gfp) :
 			     ka_arena_alloc(tenant->arena, size, align, gfp);
-	moved = side_alloc(tenant->arena, tenant->born, size, align, gfp);
+	moved = side_alloc(tenant->arena, born, size, align, gfp);
 	return moved && was ? memcpy(moved, block, was) : moved;
 }
 EXPORT_SYMBOL_KARENA(__ka_tenant_realloc);

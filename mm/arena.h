@@ -14,10 +14,7 @@ struct ka_chunk {
 	struct ka_chunk *next;
 	size_t size;		/* with this header */
 	union {
-		struct {
-			size_t base;		/* the position of its first byte */
-			struct ka_floor below;	/* the floor of the chunk below */
-		};
+		size_t base;			/* on the stack: the position of its first byte */
 		struct {
 			u64 born;		/* of a side's container */
 			size_t used;
@@ -101,13 +98,19 @@ static inline void ka_arena_enter(struct ka_arena *arena, struct ka_chunk *chunk
 	ka_arena_open(arena);
 }
 
-static inline void ka_arena_raise_floor(struct ka_arena *arena, struct ka_floor floor)
+/* The @born of a container, as moves may have changed it. */
+static inline u64 ka_arena_age(const struct ka_arena *arena, u64 born)
 {
-	if (!floor.position)
-		return;
-	if (arena->floor.position)
-		floor.born = min(floor.born, arena->floor.born);
-	arena->floor = floor;
+	for (unsigned int i = arena->nr_floors; i--;)
+		if (born <= arena->floors[i].last)
+			born = min(born, arena->floors[i].born);
+	return born;
+}
+
+/* The position below which nothing may be given back, unless by a rewind. */
+static inline size_t ka_arena_floor(const struct ka_arena *arena)
+{
+	return arena->nr_floors ? arena->floors[arena->nr_floors - 1].position : 0;
 }
 
 /* Take the current chunk, which is empty, off the stack. */
@@ -116,7 +119,6 @@ static inline struct ka_chunk *ka_arena_pop(struct ka_arena *arena)
 	struct ka_chunk *chunk = arena->chunk;
 
 	arena->stacked -= chunk->size;
-	arena->floor = chunk->below;
 	ka_arena_enter(arena, chunk->next, chunk->base);
 	return chunk;
 }

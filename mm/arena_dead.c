@@ -2,8 +2,9 @@
 /*
  * Which marks are dead.
  *
- * A mark is a plain value, so the arena remembers the rewinds that ended marks. One makes
- * needless any earlier one that went no lower, so they form a stack of rising positions.
+ * A mark is a plain value, so the arena remembers the rewinds that ended marks. The record
+ * of a rewind replaces those of earlier rewinds to the same position or a higher one. So the
+ * records form a stack, with rising positions.
  * A rewind cannot allocate. The arena has room for a few, and once that is full its next
  * allocation, which must come before the stack can grow again, moves them to its memory.
  */

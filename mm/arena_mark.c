@@ -23,23 +23,17 @@ static void put_sides(struct ka_arena *arena, u64 serial)
 	}
 }
 
-/* Where a rewind to @level ends: at its position, or at the highest floor that holds for it. */
-static size_t rewound_position(const struct ka_arena *arena, struct ka_level level)
+/* Drop the floors that @level is older than, and return where the rest let a rewind to it end. */
+static size_t lower_floors(struct ka_arena *arena, struct ka_level level)
 {
-	struct ka_floor floor = arena->floor;
-
-	for (const struct ka_chunk *chunk = arena->chunk; ; chunk = chunk->next) {
-		if (floor.position && level.serial > floor.born)
-			return max(level.position, floor.position);
-		if (!chunk || chunk->base <= level.position)
-			return level.position;
-		floor = chunk->below;
-	}
+	while (arena->nr_floors && level.serial <= arena->floors[arena->nr_floors - 1].born)
+		arena->nr_floors--;
+	return max(level.position, ka_arena_floor(arena));
 }
 
 static void rewind_to(struct ka_arena *arena, struct ka_level level)
 {
-	const size_t position = rewound_position(arena, level);
+	const size_t position = lower_floors(arena, level);
 
 	arena->peak = ka_arena_peak(arena);
 	if (arena->newest.serial != level.serial || arena->nr_rewinds || arena->spills)
@@ -51,8 +45,6 @@ static void rewind_to(struct ka_arena *arena, struct ka_level level)
 	ka_arena_lower_top(arena, arena->start + (position - arena->base));
 	if (arena->chunk)
 		arena->chunk->rewound = true;
-	if (level.serial <= arena->floor.born)
-		arena->floor = (struct ka_floor){};
 	if (arena->sides && arena->youngest_side >= level.serial)
 		put_sides(arena, level.serial);
 	arena->newest = level;
@@ -105,16 +97,37 @@ void __ka_arena_exit(const struct ka_arena_scope *scope)
 }
 EXPORT_SYMBOL_KARENA(__ka_arena_exit);
 
-void __ka_arena_prolong(struct ka_arena *arena, u64 born)
+/* Make all that there is so far last as long as a container with this @born. */
+static void prolong(struct ka_arena *arena, u64 born)
 {
-	ka_arena_raise_floor(arena, (struct ka_floor){ born, ka_arena_position(arena) });
-	if (arena->youngest_side <= born)
+	struct ka_floor floor = { born, arena->marks++, ka_arena_position(arena) };
+
+	while (arena->nr_floors && arena->floors[arena->nr_floors - 1].born >= born)
+		arena->nr_floors--;
+	/* With no room, an older floor stands for this one too, and keeps more than it must. */
+	if (arena->nr_floors == KA_FLOORS)
+		floor.born = arena->floors[--arena->nr_floors].born;
+	arena->floors[arena->nr_floors++] = floor;
+	if (arena->youngest_side <= floor.born)
 		return;
 	for (struct ka_chunk *side = arena->sides; side; side = side->next)
-		side->born = min(side->born, born);
-	arena->youngest_side = born;
+		side->born = min(side->born, floor.born);
+	arena->youngest_side = floor.born;
 }
-EXPORT_SYMBOL_KARENA(__ka_arena_prolong);
+
+void __ka_tenants_join(struct ka_tenancy *taker, struct ka_tenancy *giver, bool both_ways)
+{
+	struct ka_arena *arena = taker->arena;
+	const u64 takers = ka_arena_age(arena, taker->born);
+	const u64 givers = ka_arena_age(arena, giver->born);
+	const u64 born = min(takers, givers);
+
+	if (arena->newest.serial > born && (givers > born || (both_ways && takers > born)))
+		prolong(arena, born);
+	taker->born = born;
+	giver->born = born;
+}
+EXPORT_SYMBOL_KARENA(__ka_tenants_join);
 
 /* No mark outlives a reset, so it keeps no record of dead ones. */
 void ka_arena_reset(struct ka_arena *arena)
@@ -124,7 +137,7 @@ void ka_arena_reset(struct ka_arena *arena)
 	arena->nr_rewinds = 0;
 	rewind_to(arena, arena->newest);
 	arena->reset = arena->marks;
-	/* The next round would choose the oldest chunk anyway, but perhaps no other. */
+	/* A round starts with the oldest chunk. Any other goes back among the spares. */
 	if (arena->chunk && arena->chunk->serial && arena->spares)
 		ka_chunk_put(arena, ka_arena_pop(arena));
 }

@@ -11,7 +11,7 @@
  * ka_local_node()
  * ka_nodes()			one more than the highest node
  * ka_may_wait(gfp)		may this caller wait for other CPUs?
- * ka_rcu_help()		free some objects for a worker that frees after a grace period
+ * ka_rcu_help(gfp)	free some objects for a worker that frees after a grace period
  * ka_may_vmalloc(size, gfp)	could vmalloc serve this, where pages or kmalloc could not?
  * ka_is_vmalloc(ptr)
  * ka_dma_align(size)		how much of KA_DMA_ALIGN kmalloc gives an object of this size

@@ -209,10 +209,67 @@ static bool meddling_less(const int *a, const int *b, void *m)
 	return *a > *b;
 }
 
-static bool is_odd_by_look_up(const struct sorted_entry *entry, void *m)
+static bool is_odd_by_bound(const struct sorted_entry *entry, void *m)
 {
-	WARN_ON(sorted_get(m, entry->key));
+	WARN_ON(sorted_lower_bound(m, entry->key));
 	return entry->key % 2;
+}
+
+static bool follows_a_kept_key(const struct sorted_entry *entry, void *m)
+{
+	for (int key = 0; key < 40; key++)
+		if (key >= entry->key || key % 3 == 0)
+			WARN_ON(sorted_get_or(m, key, -1) != key);
+	return entry->key % 3;
+}
+
+static void a_sorted_maps_test_may_look_up(struct kunit *test)
+{
+	ka_scoped(sorted) m = {};
+
+	for (int i = 0; i < 40; i++)
+		KUNIT_ASSERT_EQ(test, sorted_put(&m, i, i, GFP_KERNEL), 0);
+	KUNIT_EXPECT_EQ(test, sorted_remove_if(&m, follows_a_kept_key, &m), 26);
+}
+
+static bool replace_itself(const int *elem, void *s)
+{
+	handles_remove(s, handles_index_of(s, elem));
+	return handles_add(s, 9, GFP_KERNEL) >= 0;
+}
+
+static void an_element_that_was_never_tested_is_not_removed(struct kunit *test)
+{
+	ka_scoped(handles) s = {};
+
+	KUNIT_ASSERT_EQ(test, handles_add(&s, 1, GFP_KERNEL), 0);
+	EXPECT_MISUSE(test, KA_MISUSE_LOOP, "handles: ", handles_remove_if(&s, replace_itself, &s));
+	KUNIT_EXPECT_EQ(test, handles_len(&s), 1);
+}
+
+static void expect_no_copies_and_clear(const struct owner *dying, void *arg)
+{
+	struct all *all = arg;
+
+	for (u32 key = 3; key < 20; key++)
+		KUNIT_EXPECT_FALSE(all->test, table_contains(&all->table, key));
+	KUNIT_EXPECT_LE(all->test, table_len(&all->table), 3);
+	table_clear(&all->table);
+}
+
+static void a_failed_union_unlinks_its_copies_first(struct kunit *test)
+{
+	for (unsigned long n = 1; n < 18; n++) {
+		struct all *from = filled(test, TABLE, 20, NULL);
+		struct all *to = filled(test, TABLE, 3, expect_no_copies_and_clear);
+
+		ka_heap_fail_nth(test_heap, n);
+		KUNIT_EXPECT_EQ(test, table_union(&to->table, &from->table, GFP_KERNEL), -ENOMEM);
+		on_destroy.fn = NULL;
+		KUNIT_EXPECT_EQ(test, table_union(&to->table, &from->table, GFP_KERNEL), 0);
+		table_release(&to->table);
+		table_release(&from->table);
+	}
 }
 
 static void a_map_that_is_being_reordered_reports_its_use(struct kunit *test)
@@ -228,7 +285,7 @@ static void a_map_that_is_being_reordered_reports_its_use(struct kunit *test)
 	ages_sort_by_key(&m, meddling_less, &m);
 	KUNIT_EXPECT_EQ(test, (int)ka_trap_end(&trap), KA_MISUSE_CALLBACK);
 	ka_trap_begin(&trap);
-	sorted_remove_if(&ranked, is_odd_by_look_up, &ranked);
+	sorted_remove_if(&ranked, is_odd_by_bound, &ranked);
 	KUNIT_EXPECT_EQ(test, (int)ka_trap_end(&trap), KA_MISUSE_CALLBACK);
 	for (int i = 0; i < 20; i++)
 		KUNIT_EXPECT_TRUE(test, ages_find(&m, i) == 19 - i &&
@@ -396,6 +453,9 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_destroy_hook_may_not_move_the_elements),
 	KUNIT_CASE(a_copy_hook_may_only_look_up),
 	KUNIT_CASE(a_map_that_is_being_reordered_reports_its_use),
+	KUNIT_CASE(a_sorted_maps_test_may_look_up),
+	KUNIT_CASE(an_element_that_was_never_tested_is_not_removed),
+	KUNIT_CASE(a_failed_union_unlinks_its_copies_first),
 	KUNIT_CASE(the_callback_of_a_compaction_may_only_look_up),
 	KUNIT_CASE(array_loops_report_what_they_do_not_allow),
 	KUNIT_CASE(an_array_loop_survives_a_reserve),

@@ -173,7 +173,7 @@ static void clearing_a_map_that_was_large_visits_only_its_entries(struct kunit *
 		KUNIT_ASSERT_TRUE(test,
 				  all_bytes(control, 0, m.raw.index.groups.len * sizeof(u64)));
 	}
-	KUNIT_EXPECT_LE(test, wiped, 8);
+	KUNIT_EXPECT_LE(test, wiped, 1);
 }
 
 static struct kunit_case cases[] = {

@@ -171,11 +171,48 @@ static void T(combine)(struct trial *trial, struct TYPE *m, struct TYPE *other, 
 	T(clear)(other);
 }
 
+#if SORTED
+/* Some keys come again with the very owners that they had, in the map or earlier in the batch. */
+static void T(rearrange)(struct trial *trial, struct TYPE *m, struct model *model)
+{
+	entry_t *batch = ka_alloc(test_heap, 6 * sizeof(*batch), GFP_KERNEL | __GFP_NOFAIL);
+	u32 keys[6], values[6];
+
+	for (u32 i = 0; i < 6; i += 2) {
+		u32 k = random_below(&trial->seed, KEYS / 3) * 3 + i / 2;
+		const int own = T(find)(m, (struct owner){ &k });
+
+		batch[i].key = own >= 0 && k % 2 ? T(at)(m, own)->key : owner_of(k);
+		batch[i].value = owner_of(i);
+		batch[i + 1] = batch[i];
+		if (random_below(&trial->seed, 2))
+			batch[i + 1].value = owner_of(i + 1);
+		keys[i] = k;
+		values[i] = value_of(&batch[i + 1].value);
+	}
+	on_destroy_key.fn = NULL;
+	KUNIT_ASSERT_EQ(trial->test, TRY(T(build)(m, batch, 6, GFP_KERNEL)), 0);
+	on_destroy_key.fn = T(reenter);
+	for (u32 i = 0; i < 6; i += 2)
+		model_put(model, keys[i], values[i]);
+	ka_free(test_heap, batch);
+}
+#else
+static void T(rearrange)(struct trial *trial, struct TYPE *m, struct model *model)
+{
+	T(compact)(m, NULL, NULL);
+	memset(model->index, -1, sizeof(model->index));
+}
+#endif
+
 static void T(reshape)(struct trial *trial, struct TYPE *m, struct TYPE *other, struct model *model)
 {
 	const size_t n = random_below(&trial->seed, FIXED ?: KEYS);
 
-	switch (random_below(&trial->seed, 4)) {
+	switch (random_below(&trial->seed, 6)) {
+	case 4:
+		T(rearrange)(trial, m, model);
+		break;
 	case 0:
 		KUNIT_ASSERT_EQ(trial->test, TRY(T(reserve)(m, n, GFP_KERNEL)), 0);
 		KUNIT_ASSERT_GE(trial->test, T(capacity)(m), n);

@@ -142,6 +142,35 @@ static void a_container_can_be_moved_out_of_its_own_element(struct kunit *test)
 	}
 }
 
+struct tree;
+static void tree_free(struct tree **tree);
+
+KA_DEFINE_MAP_IN(tree, int, struct tree *, KA_HEAP(test_heap), .destroy_value = tree_free);
+
+static void tree_free(struct tree **tree)
+{
+	if (*tree)
+		tree_release(*tree);
+	ka_free_sensitive(test_heap, *tree);
+}
+
+static void a_map_can_lose_the_keys_of_one_that_it_owns(struct kunit *test)
+{
+	for (int subtract = 0; subtract < 2; subtract++) {
+		ka_scoped(tree) m = {};
+		struct tree *kid = memset(must_alloc(test, sizeof(*kid)), 0, sizeof(*kid));
+
+		for (int key = 0; key < 30; key++) {
+			OK(tree_put(&m, key, key ? NULL : kid, GFP_KERNEL));
+			if (key % 2 != subtract)
+				OK(tree_put(kid, key, NULL, GFP_KERNEL));
+		}
+		(subtract ? tree_subtract : tree_intersect)(&m, kid);
+		for (int key = 0; key < 30; key++)
+			KUNIT_EXPECT_EQ(test, tree_contains(&m, key), key % 2);
+	}
+}
+
 KA_DEFINE_ARRAY_IN(row, int, KA_OWN_HEAP);
 KA_DEFINE_FIXED_ARRAY(pair, struct row, 2, .destroy = row_release, .copy = row_clone);
 KA_DEFINE_MAP_IN(sheet, int, struct pair, KA_OWN_HEAP, .destroy_value = pair_release,
@@ -207,6 +236,37 @@ static void nested_clones_in_an_arena_live_as_long_as_the_copy(struct kunit *tes
 		KUNIT_ASSERT_NOT_NULL(test, ka_arena_zalloc(&arena, 1000, 8, GFP_KERNEL));
 	ka_chunked_array_for_each(page_of, &out, line)
 		KUNIT_EXPECT_EQ(test, line_get_or(line, 0, 0), 7);
+}
+
+static void move_from_a_scope(struct kunit *test, struct ka_arena *arena, struct page_of *out)
+{
+	ka_arena_scope(arena);
+	struct page_of lines;
+
+	page_of_init(&lines, arena);
+	line_init(page_of_emplace(&lines, GFP_KERNEL), arena);
+	page_of_move(out, &lines);
+	OK(line_resize(page_of_at(out, 0), 10, GFP_KERNEL));
+	*line_at(page_of_at(out, 0), 0) = 7;
+}
+
+static void nested_containers_that_were_moved_may_grow(struct kunit *test)
+{
+	ka_scoped(ka_arena) arena = {};
+	struct page_of out;
+	struct ka_mark mark;
+
+	page_of_init(&out, &arena);
+	mark = ka_arena_mark(&arena);
+	move_from_a_scope(test, &arena, &out);
+	for (size_t len = 100; len <= 1000; len *= 10) {
+		KUNIT_ASSERT_NOT_NULL(test, ka_arena_zalloc(&arena, 1000, 8, GFP_KERNEL));
+		OK(line_resize(page_of_at(&out, 0), len, GFP_KERNEL));
+		ka_arena_rewind(&arena, mark);
+		for (int i = 0; i < 20; i++)
+			KUNIT_ASSERT_NOT_NULL(test, ka_arena_zalloc(&arena, 400, 8, GFP_KERNEL));
+		KUNIT_EXPECT_EQ(test, line_get_or(page_of_at(&out, 0), 0, 0), 7);
+	}
 }
 
 KA_DEFINE_SORTED_MAP_IN(own, int, int, KA_OWN_HEAP);
@@ -311,6 +371,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_container_can_be_moved_out_of_its_own_element),
 	KUNIT_CASE(nested_clones_follow_the_container_around_them),
 	KUNIT_CASE(nested_clones_in_an_arena_live_as_long_as_the_copy),
+	KUNIT_CASE(nested_containers_that_were_moved_may_grow),
+	KUNIT_CASE(a_map_can_lose_the_keys_of_one_that_it_owns),
 	KUNIT_CASE(a_build_borrows_from_its_own_storage_alone),
 	KUNIT_CASE(c_arrays_are_elements_of_sequences),
 	KUNIT_CASE(c_arrays_are_keys_and_values),

@@ -30,9 +30,12 @@ struct ka_level {
 	size_t position;
 };
 
-/* A rewind to a mark that is newer than @born goes no lower than @position. */
+/*
+ * What was allocated inside the marks after @born, up to @last, lasts as long as a container
+ * with that @born. So a rewind to one of those goes no lower than @position.
+ */
 struct ka_floor {
-	u64 born;
+	u64 born, last;
 	size_t position;
 };
 
@@ -42,6 +45,7 @@ struct ka_rewind {
 	size_t position;
 };
 
+#define KA_FLOORS	4
 #define KA_REWINDS	4
 
 /*
@@ -65,10 +69,10 @@ struct ka_arena {
 	u64 reset;			/* what @marks was at the last reset */
 	u64 youngest_side;
 	struct ka_level newest;		/* the newest mark that is still good */
-	struct ka_floor floor;		/* of the current chunk */
 	struct ka_spill *spills;	/* older @rewinds, in the arena's own memory */
-	unsigned int nr_rewinds, nr_chunks;
+	unsigned int nr_rewinds, nr_floors, nr_chunks;
 	struct ka_rewind rewinds[KA_REWINDS];
+	struct ka_floor floors[KA_FLOORS];	/* the oldest @born first */
 };
 
 /* A place to rewind to. It is a plain value, and need not be given back. */
@@ -339,13 +343,17 @@ struct ka_tenancy {
 	u64 born;
 };
 
+/* A floor is not for containers that come after it. */
 static inline struct ka_tenancy ka_tenancy(struct ka_arena *arena)
 {
-	return (struct ka_tenancy){ arena, arena->newest.serial };
+	const u64 after = arena->nr_floors ? arena->floors[arena->nr_floors - 1].last + 1 : 0;
+	const u64 newest = arena->newest.serial;
+
+	return (struct ka_tenancy){ arena, newest > after ? newest : after };
 }
 
-/* Make all that has been allocated so far last as long as a container with this @born. */
-void __ka_arena_prolong(struct ka_arena *arena, u64 born);
+/* Give both the longer of their lives. So too all that they own, if that changes hands. */
+void __ka_tenants_join(struct ka_tenancy *taker, struct ka_tenancy *giver, bool both_ways);
 
 /* As ka_arena_realloc(), but the block lasts until a rewind to before the tenant's birth. */
 void *__must_check __ka_tenant_realloc(const struct ka_tenancy *tenant, void *block, size_t was,

@@ -61,15 +61,15 @@ __KA_HOT(name##_elem_t *, name##_at, (const struct name *v, size_t index),			\
 	 ka_array_at(__ka_ref(name, v), index, __func__))					\
 __KA_COLD(int, name##_remove_range, (struct name *v, size_t at, size_t n),			\
 	  ka_array_remove(__ka_ref(name, v), at, n, __func__))					\
-__KA_COLD(size_t, __##name##_remove_if, (void *v, ka_test_fn *test, void *ctx),			\
-	  ka_array_remove_if(__ka_ref(name, v), test, ctx))					\
 __KA_COLD(size_t, name##_remove_if, (struct name *v, name##_test_fn *test, void *ctx),		\
 	  ka_array_remove_if(__ka_ref(name, v), __ka_test(name, test, ctx)))
 
+#define __ka_can_compare(name, given)					\
+	((given) & KA_HAS_EQUAL || __ka_is_plain(name##_elem_t, given))
+
 /* __ka_ref(), for a call that compares elements. */
 #define __ka_comparing_ref(name, v)								\
-	(__ka_require_if_used(__ka_has(name, KA_HAS_EQUAL) ||					\
-			      __ka_is_plain(name##_elem_t, __##name##_given), name##_needs_equal, \
+	(__ka_require_if_used(name, __ka_can_compare, name##_needs_equal,			\
 			      "comparing elements of " #name " needs an .equal hook, "		\
 			      "or KA_ADDRESS_KEYS for pointers"), __ka_ref(name, v))
 

@@ -26,6 +26,7 @@ struct name {											\
 	__KA_ROOM(storage, unsigned long, room, KA_WORDS_FOR(__ka_count storage))		\
 };												\
 enum { __##name##_given };									\
+__KA_HOT(int, __##name##_set, (void), 0)							\
 __KA_TYPE(name, storage, .kind = KA_BITS,							\
 	  .elems = __KA_LAYOUT(name, storage, unsigned long, room,				\
 			       KA_WORDS_FOR(__ka_count storage), KA_SANITIZED))			\

@@ -12,6 +12,10 @@
 #include <karena/internal/define-keyed.h>
 #include <karena/internal/sorted.h>
 
+#define __ka_can_order(name, given)					\
+	((given) & KA_HAS_LESS ||					\
+	 (!((given) & KA_HAS_COMPARISON) && __ka_is_plain(name##_key_t, given)))
+
 /**
  * KA_DEFINE_SORTED_MAP_IN() - Define struct @name, a sorted map, and its functions.
  * @name: The struct's tag, and the prefix of its functions.
@@ -23,20 +27,21 @@
  */
 #define KA_DEFINE_SORTED_MAP_IN(name, key_type, value_type, storage, ...)			\
 __KA_PAIR(name, key_type, value_type, __VA_ARGS__)						\
-__ka_require(__ka_has(name, KA_HAS_LESS) ||							\
-	     (!__ka_has(name, KA_HAS_COMPARISON) &&						\
-	      __ka_is_plain(name##_key_t, KA_HAS_BY_ADDRESS)),					\
-	     #name ": its keys need a .less hook");						\
+__ka_require(__ka_can_order(name, __##name##_given), #name ": its keys need a .less hook");	\
 KA_DECLARE_ARRAY_IN(name, struct name##_entry, storage);					\
 struct name##_range { name##_elem_t *data; size_t len; };					\
 __KA_COLD(bool, __##name##_less, (const void *a, const void *b, void *ctx),			\
-	  ((void)ctx, __ka_hook(name, less, (a, b),						\
+	  ((void)ctx, __ka_require_if_used(name, __ka_can_order, name##_needs_less,		\
+					   #name ": its .less hook is NULL"),			\
+	   __ka_hook(name, less, (a, b),						\
 				ka_plain_less(a, b, sizeof(name##_key_t),			\
 					      __ka_is_bytes(name##_key_t),			\
 					      __ka_is_signed(name##_key_t)))))			\
 __KA_TYPE(name, storage, .kind = KA_SORTED, __KA_ARRAY_FIELDS(name, storage),			\
 	  __KA_KEY_FIELDS(name), __KA_VALUE_FIELDS(name), .less = __##name##_less)		\
 __KA_ARRAY_CALLS(name, storage)									\
+__KA_COLD(size_t, __##name##_remove_all, (void *v, ka_test_fn *test, void *ctx),		\
+	  ka_array_remove_if(__ka_ref(name, v), test, ctx))					\
 __KA_KEY_CALLS(name, ka_sorted)									\
 __KA_VALUE_CALLS(name, ka_sorted)								\
 __KA_HOT(size_t, name##_index_of, (const struct name *m, const name##_elem_t *entry),		\

@@ -168,7 +168,7 @@ int __must_check ka_shrinker_init(void);
 void ka_shrinker_exit(void);
 int __must_check ka_rcu_init(void);
 void ka_rcu_exit(void);
-void ka_rcu_help(void);
+void ka_rcu_help(gfp_t gfp);
 void ka_debugfs_init(void);
 void ka_debugfs_exit(void);
 

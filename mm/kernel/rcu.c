@@ -18,6 +18,8 @@
 
 #include <linux/delay.h>
 
+#define MAX_HELPERS	4	/* which also ends a recursion through a probe that allocates */
+
 /* What an object's rcu_head holds meanwhile. */
 struct waiter {
 	struct llist_node link;
@@ -33,7 +35,7 @@ struct cpu_list {
 	struct llist_node *expired;	/* of the item's batch, those that are left to free */
 	atomic_t helpers;		/* allocations that are freeing some of that batch */
 	bool busy;			/* the item has a batch */
-	unsigned long finished;		/* when the last batch that is all freed was taken */
+	atomic64_t finished;		/* when the item took the last batch that it finished */
 };
 
 struct cpu_lists {
@@ -46,7 +48,7 @@ struct cpu_lists {
 		     (list) <= &per_cpu_ptr(lists, cpu)->remote; (list)++)
 
 /* Ticks when a batch is taken and when a wait begins, to put the two in order. */
-static atomic_long_t ticks;
+static atomic64_t ticks;
 static DECLARE_WAIT_QUEUE_HEAD(batch_finished);
 static struct cpu_lists __percpu *lists;
 static struct workqueue_struct *rcu_queue;
@@ -148,14 +150,15 @@ static bool free_expired(struct cpu_list *list)
 	return first;
 }
 
-void ka_rcu_help(void)
+/* A request that may not even wake kswapd may hold a lock that a free needs. */
+void ka_rcu_help(gfp_t gfp)
 {
 	struct cpu_list *list = &raw_cpu_ptr(lists)->remote;
 
-	if (likely(!READ_ONCE(list->expired)) || !in_task())
+	if (likely(!READ_ONCE(list->expired)) || !in_task() || !(gfp & __GFP_RECLAIM))
 		return;
-	atomic_inc(&list->helpers);
-	free_expired(list);
+	if (atomic_inc_return(&list->helpers) <= MAX_HELPERS)
+		free_expired(list);
 	atomic_dec_return_release(&list->helpers);
 }
 
@@ -167,25 +170,21 @@ static void free_batch(struct cpu_list *list, struct llist_node *batch)
 	raw_spin_unlock_irq(&list->lock);
 	while (free_expired(list))
 		cond_resched();
-	/* A helper may hold a scheduler lock, so it cannot wake anybody. */
-	while (atomic_read_acquire(&list->helpers))
-		usleep_range(50, 100);
 }
 
 static void free_list(struct work_struct *work)
 {
 	struct cpu_list *list = container_of(work, struct cpu_list, work.work);
 	struct llist_node *batch;
-	unsigned long now;
+	s64 now;
 
 	WRITE_ONCE(list->busy, true);
-	now = atomic_long_inc_return(&ticks);
+	now = atomic64_inc_return(&ticks);
 	batch = llist_del_all(&list->waiters);
 	if (batch)
 		free_batch(list, batch);
-	/* These pair with the two loads in has_freed(). */
-	smp_store_release(&list->finished, now);
-	smp_store_release(&list->busy, false);	/* as above */
+	atomic64_set_release(&list->finished, now);
+	smp_store_release(&list->busy, false);	/* pairs with has_freed() */
 	wake_up_all(&batch_finished);
 }
 
@@ -254,28 +253,31 @@ static bool has_waiters(const struct ka_heap *heap)
 }
 
 /* Has everything been freed that was on @list at the tick @since? */
-static bool has_freed(const struct cpu_list *list, unsigned long since)
+static bool has_freed(const struct cpu_list *list, s64 since)
 {
-	/* Pairs with the release in free_list(). */
-	if ((long)(smp_load_acquire(&list->finished) - since) > 0)
+	if (atomic64_read_acquire(&list->finished) > since)
 		return true;
 	if (!llist_empty(&list->waiters))
 		return false;
 	smp_rmb();	/* the item is busy before it empties the list */
-	return !smp_load_acquire(&list->busy);	/* pairs as above */
+	return !smp_load_acquire(&list->busy);	/* pairs with free_list() */
 }
 
 void ka_rcu_wait(struct ka_heap *heap)
 {
 	struct cpu_list *list;
 	unsigned int cpu;
-	unsigned long now;
+	s64 now;
 
 	if (heap && !has_waiters(heap))
 		return;
-	now = atomic_long_inc_return(&ticks);
-	for_each_list(list, cpu)
+	now = atomic64_inc_return(&ticks);
+	for_each_list(list, cpu) {
 		wait_event(batch_finished, has_freed(list, now) || (heap && !has_waiters(heap)));
+		/* The item does not wait for these, since one may have been preempted. */
+		while (atomic_read_acquire(&list->helpers))
+			usleep_range(50, 100);
+	}
 }
 
 int __init ka_rcu_init(void)

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Each task's stack of frames. A module cannot add to a task, so they are in a hash table. */
+/*
+ * Each task's stack of frames. A module cannot add to a task, so they are in a hash table.
+ * An NMI can take no lock, and has no stack.
+ */
 #include "../internal.h"
 
 #include <karena/internal/task.h>
@@ -19,13 +22,19 @@ static struct bucket *own_bucket(void)
 	return &buckets[hash_ptr(current, BITS)];
 }
 
+/* An interrupt has a stack of its own. */
+static const void *owner(void)
+{
+	return (const char *)current + interrupt_context_level();
+}
+
 /* The link to this task's newest frame, or else the end of the list. */
 static struct ka_task_frame **find_top(struct bucket *bucket)
 {
 	struct ka_task_frame **link = &bucket->frames;
 
 	lockdep_assert_held(&bucket->lock);
-	while (*link && (*link)->task != current)
+	while (*link && (*link)->task != owner())
 		link = &(*link)->next;
 	return link;
 }
@@ -35,8 +44,10 @@ void ka_task_push(struct ka_task_frame *frame)
 	struct bucket *bucket = own_bucket();
 	unsigned long flags;
 
+	if (in_nmi())
+		return;
 	raw_spin_lock_irqsave(&bucket->lock, flags);
-	*frame = (struct ka_task_frame){ bucket->frames, current };
+	*frame = (struct ka_task_frame){ bucket->frames, owner() };
 	bucket->frames = frame;
 	raw_spin_unlock_irqrestore(&bucket->lock, flags);
 }
@@ -46,6 +57,8 @@ void ka_task_pop(struct ka_task_frame *frame)
 	struct bucket *bucket = own_bucket();
 	unsigned long flags;
 
+	if (in_nmi())
+		return;
 	raw_spin_lock_irqsave(&bucket->lock, flags);
 	*find_top(bucket) = frame->next;
 	raw_spin_unlock_irqrestore(&bucket->lock, flags);
@@ -57,6 +70,8 @@ struct ka_task_frame *ka_task_top(void)
 	struct ka_task_frame *top;
 	unsigned long flags;
 
+	if (in_nmi())
+		return NULL;
 	raw_spin_lock_irqsave(&bucket->lock, flags);
 	top = *find_top(bucket);
 	raw_spin_unlock_irqrestore(&bucket->lock, flags);

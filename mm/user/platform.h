@@ -65,7 +65,7 @@ static inline __no_sanitize_address unsigned long ka_peek(const void *obj)
 #define KA_GUARDS_FIRST_BYTE	false
 #define KA_POOL_GAP		0
 
-#define ka_rcu_help()			((void)0)
+#define ka_rcu_help(gfp)		((void)0)
 #define ka_is_vmalloc(ptr)		false
 #define ka_may_vmalloc(size, gfp)	false
 #define ka_dma_align(size)		((size_t)1)

@@ -293,27 +293,41 @@ static __always_inline int ka_array_swap_remove(struct ka_ref ref, size_t at, co
 	return 0;
 }
 
+/* Close the gap between the elements that were @kept and those not @tested, if the test let it. */
+static __always_inline size_t ka_array_drop_rejected(struct ka_ref ref, size_t kept, size_t tested,
+						     size_t last)
+{
+	const size_t len = ka_array_len(ref), end = tested < len ? tested : len;
+
+	if (kept >= end)
+		return 0;
+	ka_array_close_gap(ref, kept, end - kept);
+	ka_note_removal(ref, end - kept == 1 ? last : -1U);
+	ka_array_cut(ref, len - (end - kept));
+	return end - kept;
+}
+
 static __always_inline size_t ka_array_remove_if(struct ka_ref ref, ka_test_fn *test, void *ctx)
 {
-	size_t kept = 0, tested = 0;
-	enum ka_busy outer;
+	const struct ka_state before = *ka_state(ref);
+	size_t kept = 0, tested = 0, rejected = 0;
 	struct ka_cursor at;
 
 	if (!ka_check_busy(ref, KA_DESTROYING))
 		return 0;
-	outer = ka_enter(ref, ref.type->kind == KA_SORTED ? KA_REORDERING : KA_FROZEN);
-	for (at = ka_array_start(ref); ka_array_step(ref, &at); tested++)
-		if (!test(at.elem, ctx) && tested < ka_array_len(ref))
+	ka_enter(ref, ref.type->kind == KA_SORTED ? KA_REORDERING : KA_FROZEN);
+	for (at = ka_array_start(ref); ka_array_step(ref, &at); tested++) {
+		if (ref.type->kind == KA_SORTED)
+			ka_state(ref)->kept = kept;
+		if (test(at.elem, ctx))
+			rejected = tested;
+		else if (tested < ka_array_len(ref))
 			ka_array_replace(ref, kept++, tested);
-	ka_leave(ref, outer);
-	/* Unless the test has changed the array, which was reported, this is a truncation. */
-	tested = tested < ka_array_len(ref) ? tested : ka_array_len(ref);
-	if (kept >= tested)
-		return 0;
-	ka_array_close_gap(ref, kept, tested - kept);
-	ka_note_change(ref);
-	ka_array_cut(ref, ka_array_len(ref) - (tested - kept));
-	return tested - kept;
+	}
+	ka_leave(ref, before.changes & KA_BUSY_MASK);
+	if (ref.type->kind == KA_SORTED)
+		ka_state(ref)->removed_at = before.removed_at;
+	return ka_array_drop_rejected(ref, kept, tested, rejected);
 }
 
 static __always_inline int ka_array_find_if(struct ka_ref ref, ka_test_fn *test, void *ctx)

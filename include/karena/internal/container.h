@@ -68,7 +68,7 @@ enum ka_busy {
 	KA_IDLE,
 	KA_DESTROYING,	/* look-ups and removals are allowed */
 	KA_FROZEN,	/* look-ups are allowed */
-	KA_REORDERING,	/* a look-up by key would be wrong */
+	KA_REORDERING,	/* the elements are not where a look-up by key expects them */
 };
 
 #define KA_BUSY_MASK	3U
@@ -76,7 +76,11 @@ enum ka_busy {
 
 struct ka_state {
 	u32 changes;	/* those that a loop must know of, above an enum ka_busy */
-	u32 removed_at;	/* if the last of them was a removal from an array */
+	union {
+		u32 removed_at;	/* of an array, if the last of them was a removal; or -1 */
+		u32 kept;	/* by a sorted map's _remove_if so far; -1 in other reordering */
+		u32 reuses;	/* of a sparse array's holes */
+	};
 };
 
 __attribute__((__cold__)) void __ka_report_busy(const char *name, enum ka_busy busy);
@@ -262,8 +266,8 @@ int __must_check __ka_clone(struct ka_ref to, struct ka_ref from, size_t len,
 			    int (*fill)(struct ka_ref to, struct ka_ref from, gfp_t gfp),
 			    gfp_t gfp);
 
-/* The most room that a move sets aside on the stack. */
-#define KA_MOVE_ROOM	512
+/* The largest container that a move sets aside on the stack. */
+#define KA_MOVE_MAX	640
 
 /* May @to take all of @from, and perhaps @from all of @to? */
 static __always_inline bool ka_may_trade(struct ka_ref to, struct ka_ref from, bool both_ways)
@@ -299,7 +303,8 @@ static __always_inline void ka_move(struct ka_ref to, struct ka_ref from, void (
 	if (aside_size == from.type->size) {
 		ka_take_contents(aside, from);
 		release(to.c);
-		__builtin_memcpy(ka_contents(to.c), aside, aside_size - sizeof(struct ka_state));
+		__builtin_memcpy(ka_contents(to.c), aside,
+				 from.type->size - sizeof(struct ka_state));
 	} else {
 		ka_enter(from, KA_FROZEN);
 		release(to.c);

@@ -23,6 +23,13 @@ __KA_OPTIONS(name, name##_key_t,								\
 __ka_require(!__ka_is_string(name##_key_t) ||							\
 	     __ka_has(name, KA_HAS_EQUAL | KA_HAS_LESS | KA_HAS_BY_ADDRESS),			\
 	     #name ": say how to compare its keys, with KA_STRING_KEYS or KA_ADDRESS_KEYS");	\
+__KA_HOT(int, __##name##_set, (void),								\
+	 __ka_bit_if(name, hash, KA_HAS_HASH) | __ka_bit_if(name, equal, KA_HAS_EQUAL) |	\
+	 __ka_bit_if(name, less, KA_HAS_LESS) | __ka_bit_if(name, by_address, KA_HAS_BY_ADDRESS) | \
+	 __ka_bit_if(name, destroy_key, KA_HAS_DESTROY) |					\
+	 __ka_bit_if(name, copy_key, KA_HAS_COPY) |						\
+	 __ka_bit_if(name, destroy_value, KA_HAS_DESTROY_VALUE) |				\
+	 __ka_bit_if(name, copy_value, KA_HAS_COPY_VALUE))					\
 __KA_PART_HOOKS(name, key, name##_key_t, destroy_key, copy_key)					\
 __KA_PART_HOOKS(name, value, name##_value_t, destroy_value, copy_value)
 
@@ -41,7 +48,7 @@ __KA_KEYED(name, __VA_ARGS__)
 			   KA_HAS_DESTROY_VALUE, KA_HAS_COPY_VALUE,				\
 			   &__##name##_options.counted_values)
 
-/* The calls that look only at keys. The container has __name_remove_if() already. */
+/* The calls that look only at keys. The container has __name_remove_all() already. */
 #define __KA_KEY_CALLS(name, kind)								\
 __KA_COLD(void *, __##name##_lookup, (const void *c, const void *key),				\
 	  kind##_lookup(__ka_ref(name, c), key))						\
@@ -65,9 +72,9 @@ __KA_COLD(size_t, name##_get_many,								\
 __KA_COLD(bool, name##_is_subset, (const struct name *c, const struct name *of),		\
 	  ka_is_subset(__ka_ref(name, c), __ka_ref(name, of), __##name##_lookup))		\
 __KA_COLD(void, name##_intersect, (struct name *c, const struct name *with),			\
-	  ka_remove_by_membership(c, with, false, __##name##_lookup, __##name##_remove_if))	\
+	  ka_remove_by_membership(c, with, false, __##name##_lookup, __##name##_remove_all))	\
 __KA_COLD(void, name##_subtract, (struct name *c, const struct name *other),			\
-	  ka_remove_by_membership(c, other, true, __##name##_lookup, __##name##_remove_if))	\
+	  ka_remove_by_membership(c, other, true, __##name##_lookup, __##name##_remove_all))	\
 __KA_ALLOCATES(int, name##_union, (struct name *c, const struct name *with, gfp_t gfp),		\
 	       __##kind##_union(__ka_copy_ref(name, c), __ka_ref(name, with),			\
 				ka_count_missing(__ka_ref(name, with), c, __##name##_lookup,	\

@@ -10,16 +10,16 @@
 #define __ka_group_room(storage)	KA_WITH_LOG(KA_GROUPS_FOR(__ka_count storage))
 
 /* A .hash alone is safe where equal keys have equal bytes, and cannot point to what differs. */
-#define __ka_can_hash(name)									\
-	((__ka_has(name, KA_HAS_HASH) && __ka_has(name, KA_HAS_EQUAL)) ||			\
-	 (!__ka_has(name, KA_HAS_EQUAL | KA_HAS_LESS) &&					\
-	  (__ka_is_pointer(name##_key_t) ?							\
-	   !__ka_has(name, KA_HAS_HASH) || __ka_has(name, KA_HAS_BY_ADDRESS) :			\
-	   __ka_is_plain(name##_key_t, 0))))
+#define __ka_can_hash(name, given)								\
+	((given) & KA_HAS_EQUAL ? (given) & KA_HAS_HASH :					\
+	 !((given) & KA_HAS_LESS) && __ka_is_plain(name##_key_t, given) &&			\
+	 (!__ka_is_pointer(name##_key_t) || !((given) & KA_HAS_HASH) ||				\
+	  (given) & KA_HAS_BY_ADDRESS))
 
 /* The struct, its type with the further fields @..., and its calls. */
 #define __KA_TABLE(name, storage, ...)								\
-__ka_require(__ka_can_hash(name), #name ": its keys need both a .hash and an .equal hook");	\
+__ka_require(__ka_can_hash(name, __##name##_given),						\
+	     #name ": its keys need both a .hash and an .equal hook");				\
 __KA_SLOT(name);										\
 struct name {											\
 	struct ka_table raw;									\
@@ -28,7 +28,9 @@ struct name {											\
 	__KA_SPARSE_ROOMS(name, storage)							\
 };												\
 __KA_COLD(void, __##name##_hash, (struct ka_hasher *h, const void *key),			\
-	  __ka_hook(name, hash, (h, key), ka_plain_hash(h, key, sizeof(name##_key_t))))		\
+	  (__ka_require_if_used(name, __ka_can_hash, name##_needs_hash,				\
+				#name ": a .hash or .equal hook that it needs is NULL"),	\
+	   __ka_hook(name, hash, (h, key), ka_plain_hash(h, key, sizeof(name##_key_t)))))	\
 static inline void __##name##_index_all(void *c);						\
 __KA_TYPE(name, storage, .kind = KA_TABLE, __KA_SPARSE_FIELDS(name, storage),			\
 	  .groups = __KA_LAYOUT(name, storage, struct ka_group, group_room,			\
@@ -41,6 +43,8 @@ __KA_COMMON_CALLS(name, storage, ka_table)							\
 __KA_COLD(int, name##_remove_at, (struct name *c, size_t index),				\
 	  ka_table_remove_at(__ka_ref(name, c), index, __func__))				\
 __KA_SPARSE_CALLS(name, ka_table, name##_remove_at)						\
+__KA_COLD(size_t, __##name##_remove_all, (void *c, ka_test_fn *test, void *ctx),		\
+	  ka_table_remove_matching(__ka_ref(name, c), test, ctx, __##name##_remove_if))		\
 __KA_KEY_CALLS(name, ka_table)									\
 __KA_COLD(void, name##_rehash, (struct name *c), __ka_table_rehash(__ka_ref(name, c)))		\
 __KA_COLD(bool, name##_uses_siphash, (const struct name *c),					\

@@ -51,6 +51,7 @@
 
 #define __ka_ref(name, c)		__##name##_ref(c)
 #define __ka_has(name, options)		(__##name##_given & (options))
+#define __ka_bit_if(name, option, bit)	(__##name##_options.option ? (bit) : 0)
 #define __ka_hook(name, hook, args, fallback)				\
 	(__##name##_options.hook ? __##name##_options.hook args : (fallback))
 
@@ -101,6 +102,9 @@ __KA_COLD(bool, __##name##_test, (const void *elem, void *test),				\
 #define __KA_ELEMENT(name, ...)									\
 __KA_OPTIONS(name, name##_elem_t, void (*destroy)(name##_elem_t *elem);				\
 	     int (*copy)(name##_elem_t *to, const name##_elem_t *from, gfp_t gfp), __VA_ARGS__)	\
+__KA_HOT(int, __##name##_set, (void),								\
+	 __ka_bit_if(name, equal, KA_HAS_EQUAL) | __ka_bit_if(name, destroy, KA_HAS_DESTROY) |	\
+	 __ka_bit_if(name, copy, KA_HAS_COPY) | __ka_bit_if(name, by_address, KA_HAS_BY_ADDRESS)) \
 __KA_PART_HOOKS(name, elem, name##_elem_t, destroy, copy)
 
 #define __KA_ELEMENT_FIELDS(name)								\
@@ -126,14 +130,14 @@ __KA_HOT(struct ka_ref, __##id##_ref, (const struct id *c),					\
 
 /* __ka_ref(), for a call that copies elements into @c. */
 #define __ka_copy_ref(name, c)									\
-	(__ka_require_if_used(__ka_can_copy(__##name##_given), name##_needs_copy,		\
+	(__ka_require_if_used(name, __ka_can_copy, name##_needs_copy,				\
 			      "copying into " #name " needs a copy hook for each destroy hook"), \
 	 __ka_ref(name, c))
 
 /* Only a destroy hook can free a container that has room, so only then is that set aside. */
 #define __ka_aside_size(name, storage)								\
 	(!__ka_count storage || (__ka_has(name, KA_HAS_DESTROY | KA_HAS_DESTROY_VALUE) &&	\
-				 __ka_count storage * sizeof(name##_elem_t) <= KA_MOVE_ROOM) ?	\
+				 sizeof(struct name) <= KA_MOVE_MAX) ?				\
 	 sizeof(struct name) : 1)
 
 /* The calls that every container has. */

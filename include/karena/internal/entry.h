@@ -15,6 +15,7 @@ struct ka_claim {
 };
 
 typedef struct ka_claim ka_claim_fn(void *c, const void *key, gfp_t gfp);
+typedef size_t ka_remove_if_fn(void *c, ka_test_fn *test, void *ctx);
 typedef void *ka_lookup_fn(const void *c, const void *key);
 
 static __always_inline bool ka_is_sparse(const struct ka_type *type)
@@ -220,7 +221,7 @@ static inline bool ka_test_always(const void *entry, void *ctx)
 /* Remove the entries whose keys are in @other, or else those whose keys are not. */
 static __always_inline void
 ka_remove_by_membership(void *c, const void *other, bool members, ka_lookup_fn *lookup,
-			size_t (*remove_if)(void *c, ka_test_fn *test, void *ctx))
+			ka_remove_if_fn *remove_if)
 {
 	struct ka_membership test = { other, lookup, members };
 

@@ -10,8 +10,8 @@
  * bit is set, so there are no tombstones. The bit follows from the tag, so a removal
  * can find the few elements that may still need it, and clear it if none does.
  *
- * A large index ends in a log. After a clear that found few entries, inserts note
- * their groups there, so that the next clear need not visit the others.
+ * A large index ends in a log. The first inserts into an empty one note their groups
+ * there, so that a clear of few entries need not visit the others.
  */
 #ifndef _KARENA_INTERNAL_INDEX_H
 #define _KARENA_INTERNAL_INDEX_H
@@ -26,13 +26,14 @@
 #endif
 
 #define KA_GROUP_SLOTS	6
+#define KA_TAG_DOOMED	1	/* its entry has been removed, and waits for its destroy hook */
 #define KA_TAG_ONES	0x010101010101ULL
 
 /* The load is at most 3/4, which only a reserve or fixed storage lets it reach. */
 #define KA_GROUPS_FOR(len)	((len) / 9 * 2 + ((len) % 9 * 2 + 8) / 9)
 
 /* The log takes the room of one group for each this many. */
-#define KA_LOG_SHARE		64
+#define KA_LOG_SHARE		256
 #define KA_WITH_LOG(groups)	((groups) + (groups) / KA_LOG_SHARE)
 
 /* At that load, random hashes pass this many groups about once in 10^15 times. */
@@ -44,7 +45,7 @@ struct ka_group {
 	u32 index[KA_GROUP_SLOTS];
 };
 
-/* By the low byte of a hash: its tag, in each slot. No tag is 0 or 1. */
+/* By the low byte of a hash: its tag, in each slot. No tag is 0 or KA_TAG_DOOMED. */
 extern const u64 __ka_tags[256];
 
 struct ka_index {

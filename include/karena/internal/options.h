@@ -12,7 +12,9 @@
 #define __ka_is_array(type)	(!__ka_same_type(type, __ka_decayed(type)))
 #define __ka_is_bytes(type)	__ka_same_type(type, u8[sizeof(type)])
 
-#define __ka_points_to(type, to) (__ka_same_type(type, to *) || __ka_same_type(type, const to *))
+#define __ka_points_to(type, to)					\
+	(__ka_same_type(type, to *) || __ka_same_type(type, const to *) ||	\
+	 __ka_same_type(type, volatile to *) || __ka_same_type(type, const volatile to *))
 #define __ka_is_string(type)	(__ka_points_to(type, char) || __ka_points_to(type, s8) || \
 				 __ka_points_to(type, u8))
 
@@ -89,15 +91,22 @@ enum {
 
 #define __ka_require(holds, message)	static_assert(__ka_or_checker(holds), message)
 
-/* The same, but only if the function that it is in is used. */
-#define __ka_require_if_used(holds, id, message) ({			\
-	__attribute__((__error__(message))) void id(void);		\
-									\
-	__builtin_choose_expr(__ka_or_checker(holds), (void)0, id());	\
+/*
+ * The same, but only if the function that it is in is used. @holds_for(given) is decided by the
+ * options' values where the optimiser knows those, since a hook may be given as NULL.
+ */
+#define __ka_require_if_used(name, holds_for, id, message) ({					\
+	__attribute__((__error__(message))) void id(void);					\
+												\
+	if (!__ka_or_checker(__builtin_constant_p(__##name##_set()) ?				\
+			     holds_for(name, __##name##_set()) :				\
+			     holds_for(name, __##name##_given)))				\
+		id();										\
 })
 
 /* Does each destroy hook among the options @given have its copy hook? */
-#define __ka_can_copy(given)	(!((given) << 1 & ~(given) & (KA_HAS_COPY | KA_HAS_COPY_VALUE)))
+#define __ka_can_copy(name, given)					\
+	(!((given) << 1 & ~(given) & (KA_HAS_COPY | KA_HAS_COPY_VALUE)))
 
 /* What stands in for the hooks of a type that is plain. */
 static __always_inline void ka_plain_hash(struct ka_hasher *h, const void *key, size_t size)

@@ -51,8 +51,24 @@ static __always_inline void *ka_sorted_range(struct ka_ref ref, const void *from
 	return *len ? ka_array_slot(ref, first) : NULL;
 }
 
+/*
+ * During _remove_if, the entries that were kept are in order. Those that were rejected follow,
+ * and then those that are not tested yet, whose keys are greater than all before them.
+ */
+static __always_inline void *ka_sorted_lookup_in_test(struct ka_ref ref, const void *key)
+{
+	const struct ka_order o = ka_sorted_order(ref, NULL);
+	const size_t kept = ka_state(ref)->kept;
+	const bool among_kept = kept && !ka_less(o, ka_array_slot(ref, kept - 1), key);
+
+	return ka_search_last(o, ka_array_slot(ref, among_kept ? 0 : kept),
+			      among_kept ? kept : ka_array_len(ref) - kept, key);
+}
+
 static __always_inline void *ka_sorted_lookup(struct ka_ref ref, const void *key)
 {
+	if (ka_unlikely(ka_busy(ref) == KA_REORDERING) && ka_state(ref)->kept != -1U)
+		return ka_sorted_lookup_in_test(ref, key);
 	return ka_search_last(ka_sorted_order(ref, NULL), ka_array_data(ref),
 			      ka_sorted_searchable(ref), key);
 }

@@ -164,6 +164,7 @@ static __always_inline int __must_check ka_sparse_claim(struct ka_ref ref, gfp_t
 
 	if (index--) {
 		raw->holes--;
+		ka_state(ref)->reuses++;
 		__builtin_memcpy(&raw->next_hole, ka_store_slot(slots, index), sizeof(u32));
 		ka_live_assign(ref, index, true);
 	} else {
@@ -250,9 +251,14 @@ static __always_inline size_t ka_sparse_remove_if(struct ka_ref ref, ka_test_fn 
 		return 0;
 	for (struct ka_cursor at = ka_loop_start(ref); ka_sparse_step(ref, &at);) {
 		const size_t index = ka_index_of(ref, at.elem);
+		const u32 reuses = ka_state(ref)->reuses;
 
-		if (test(at.elem, ctx) && ka_is_unchanged(ref, &at) &&
-		    ka_sparse_is_valid(ref, index))
+		if (!test(at.elem, ctx) || !ka_is_unchanged(ref, &at))
+			continue;
+		/* After an add, the element at that index may be another. */
+		if (!ka_loop_check(ref, ka_state(ref)->reuses == reuses))
+			break;
+		if (ka_sparse_is_valid(ref, index))
 			removed += !remove_at(ref.c, index);
 	}
 	return removed;

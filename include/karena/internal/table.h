@@ -37,6 +37,7 @@ int __must_check __ka_table_shrink(struct ka_ref ref, gfp_t gfp);
 void __ka_table_compact(struct ka_ref ref, ka_moved_fn *moved, void *ctx);
 bool __must_check __ka_table_begin_sort(struct ka_ref ref);
 void __ka_table_end_sort(struct ka_ref ref);
+size_t __ka_table_remove_together(struct ka_ref ref, ka_test_fn *test, void *ctx);
 int __must_check __ka_table_clone(struct ka_ref to, struct ka_ref from, gfp_t gfp);
 int __must_check __ka_table_union(struct ka_ref ref, struct ka_ref with, size_t missing, gfp_t gfp);
 
@@ -284,6 +285,18 @@ static __always_inline int ka_table_remove_at(struct ka_ref ref, size_t index, c
 	ka_table_unindex(ref, place);
 	ka_sparse_vacate(ref, index, NULL);
 	return 0;
+}
+
+/*
+ * For a test that reads another table, which an entry may own. A call from a destroy hook goes
+ * one by one, since the outer call may have doomed entries of its own.
+ */
+static __always_inline size_t ka_table_remove_matching(struct ka_ref ref, ka_test_fn *test,
+						       void *ctx, ka_remove_if_fn *remove_if)
+{
+	if (ka_destroys(ref.type) && ka_busy(ref) == KA_IDLE)
+		return __ka_table_remove_together(ref, test, ctx);
+	return remove_if(ref.c, test, ctx);
 }
 
 static __always_inline void ka_table_forget(struct ka_ref ref)

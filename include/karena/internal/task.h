@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
  * A stack of frames for each task, by which a call finds its caller's context through a
- * hook that cannot pass it on. An interrupt shares the stack of the task that it interrupts.
- * Not exported.
+ * hook that cannot pass it on. Not exported.
  */
 #ifndef _KARENA_INTERNAL_TASK_H
 #define _KARENA_INTERNAL_TASK_H
