@@ -157,6 +157,7 @@ static void clearing_a_map_that_was_large_visits_only_its_entries(struct kunit *
 	for (u32 round = 0; round < 60; round++) {
 		const u32 n = round == 30 ? 5000 : 20;
 		const u64 planted = 0xffULL << 40;
+		bool unused;
 
 		hashed_clear(&few);
 		for (u32 i = 0; i < n; i++)
@@ -165,9 +166,11 @@ static void clearing_a_map_that_was_large_visits_only_its_entries(struct kunit *
 				    hashed_union(&m, &few, GFP_KERNEL));
 		KUNIT_ASSERT_TRUE(test, hashed_len(&m) == n && hashed_contains(&m, round * 7));
 		cost.hashes = 0;
+		/* Only a clear of the whole index writes to a group that has no entry. */
+		unused = !*control;
 		*control |= planted;
 		hashed_clear(&m);
-		wiped += !*control;
+		wiped += unused && !*control;
 		*control &= ~planted;
 		KUNIT_ASSERT_EQ(test, cost.hashes, 0);
 		KUNIT_ASSERT_TRUE(test,
