@@ -187,7 +187,7 @@ struct flood {
 	unsigned long earliest_end;
 	unsigned int grace_periods;	/* still to pass */
 	bool realtime;
-	atomic_long_t bytes;
+	atomic_long_t objects, this_period;
 };
 
 static void flood(void *arg, unsigned int worker)
@@ -198,12 +198,18 @@ static void flood(void *arg, unsigned int worker)
 	if (all->realtime && worker)
 		sched_set_fifo(current);
 	while (READ_ONCE(all->grace_periods) || time_before(jiffies, all->earliest_end)) {
-		struct node *node = ka_alloc(all->heap, 256, GFP_KERNEL);
+		/* Real-time tasks can stretch a grace period until any allocator runs out. */
+		if (atomic_long_inc_return(&all->this_period) > 32 * MIB / 256) {
+			usleep_range(500, 1000);
+		} else {
+			struct node *node = ka_alloc(all->heap, 256, GFP_KERNEL);
 
-		ka_free_rcu(all->heap, node, rcu);
-		atomic_long_add(256, &all->bytes);
-		if (!worker && all->grace_periods && poll_state_synchronize_rcu(cookie)) {
-			WRITE_ONCE(all->grace_periods, all->grace_periods - 1);
+			ka_free_rcu(all->heap, node, rcu);
+			atomic_long_inc(&all->objects);
+		}
+		if (!worker && poll_state_synchronize_rcu(cookie)) {
+			WRITE_ONCE(all->grace_periods, all->grace_periods - !!all->grace_periods);
+			atomic_long_set(&all->this_period, 0);
 			cookie = start_poll_synchronize_rcu();
 		}
 		cond_resched();
@@ -217,7 +223,7 @@ static void expect_to_keep_up(struct kunit *test, bool realtime)
 	struct flood all = { test->priv, jiffies + 2 * HZ, 40, realtime };
 
 	in_parallel(flood, &all);
-	KUNIT_EXPECT_LT(test, stats_of(all.heap).live_bytes, atomic_long_read(&all.bytes) / 3);
+	KUNIT_EXPECT_LT(test, stats_of(all.heap).live_objects, atomic_long_read(&all.objects) / 3);
 	ka_heap_trim(all.heap);
 }
 
