@@ -6,13 +6,13 @@
 karena_dir := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
 karena_host := $(basename $(obj-m))
 
+karena_sources := lib/*.c mm/*/*.c mm/*/kernel/*.c
 karena_objects := $(patsubst $(karena_dir)/%.c,%.o,$(sort \
-		    $(wildcard $(addprefix $(karena_dir)/,lib/*.c mm/*.c mm/kernel/*.c))))
-karena_objects := $(filter-out $(if $(CONFIG_KASAN_GENERIC),,%/kasan.o) \
+		    $(wildcard $(addprefix $(karena_dir)/,$(karena_sources)))))
+karena_objects := $(filter-out mm/user/% $(if $(CONFIG_KASAN_GENERIC),,%/kasan.o) \
 			       $(if $(karena_host),%/module.o %/trace.o,%/vendored.o),$(karena_objects))
 
-# Tracking finds karena's entry point on the stack, so no tail call may hide it.
-karena_flags := -include $(karena_dir)/mm/kernel/compat.h -fno-optimize-sibling-calls
+karena_flags := -include $(karena_dir)/mm/os/kernel/compat.h
 ccflags-y += -I$(karena_dir)/include
 
 ifneq ($(KBUILD_EXTMOD)$(karena_host),)
@@ -27,12 +27,11 @@ include $(karena_dir)/tools/vendor.mk
 else
 obj-$(CONFIG_KARENA) += karena.o
 karena-y := $(karena_objects)
-CFLAGS_mm/kernel/trace.o := -I$(karena_dir)/mm/kernel
+CFLAGS_mm/core/kernel/trace.o := -I$(karena_dir)/mm/core/kernel
 ifeq ($(KBUILD_EXTMOD),)
 obj-$(CONFIG_KARENA_KUNIT_TEST) += tests/
 endif
 endif
 
 $(foreach o,$(karena_objects),$(eval CFLAGS_$(karena_prefix)$(o) += $(karena_flags)))
-CFLAGS_$(karena_prefix)mm/free.o += -foptimize-sibling-calls
-CFLAGS_$(karena_prefix)mm/kernel/kfree_probe.o += -UNOTRACE
+CFLAGS_$(karena_prefix)mm/debug/kernel/kfree_probe.o += -UNOTRACE

@@ -45,7 +45,7 @@ module:
 
 run:
 ifeq ($(MOD),)
-	@INPUT="$${INPUT:-README.md}" tools/vm/run tools/sample
+	@INPUT="$${INPUT:-README.md}" tools/vm/run tools/samples/lines
 else
 	@tools/vm/run "$$MOD"
 endif

@@ -64,6 +64,7 @@ int ka_append_end(struct ka_appender *ap, int err)
 
 int __ka_array_export(struct ka_ref to, struct ka_ref from, size_t offset, gfp_t gfp)
 {
+	ka_attribute_to(_RET_IP_);
 	struct ka_cursor at = {};
 	struct ka_appender ap;
 	int err;
@@ -98,8 +99,8 @@ static int append_own(struct ka_ref ref, size_t offset, size_t n, gfp_t gfp)
 	int err;
 
 	if (ka_destroys(ref.type) && !ka_copies(ref.type)) {
-		__ka_report(KA_MISUSE_STORAGE, "%s: adding its own elements needs a .copy hook",
-			    ref.type->name);
+		ka_warn_misuse(KA_MISUSE_STORAGE, "%s: adding its own elements needs a .copy hook",
+			       ref.type->name);
 		return -EINVAL;
 	}
 	err = ka_append_begin(&ap, ref, ref, n, gfp);
@@ -150,6 +151,7 @@ static int insert_others(struct ka_store store, size_t at, const void *elems, si
 
 int __ka_array_insert(struct ka_ref ref, size_t at, const void *elems, size_t n, gfp_t gfp)
 {
+	ka_attribute_to(_RET_IP_);
 	const bool shifts = at != ka_array_len(ref);
 	int err;
 
@@ -169,13 +171,13 @@ EXPORT_SYMBOL_KARENA(__ka_array_insert);
 
 static bool may_adopt(struct ka_ref ref, struct ka_ref spare)
 {
-	const struct ka_tenancy *x = ka_home(ref), *y = ka_home(spare);
+	const struct ka_arena_owner *x = ka_home(ref), *y = ka_home(spare);
 
 	if (ka_array_len(spare))
 		return false;
 	if (ref.type->elems.supply != KA_SUPPLY_ARENA)
 		return x == y;
-	return x->arena == y->arena && x->born == y->born;
+	return x->arena == y->arena && x->created == y->created;
 }
 
 /* Trade memory with @spare, which is empty and has more, keeping the elements. */
@@ -199,7 +201,7 @@ size_t __ka_array_adopt(struct ka_ref ref, struct ka_ref spare, size_t extra)
 	if (!ka_check_busy(ref, KA_IDLE) || !ka_check_busy(spare, KA_IDLE))
 		return SIZE_MAX;
 	if (!may_adopt(ref, spare)) {
-		__ka_report(KA_MISUSE_STORAGE, "adopt: a spare must be empty and of the same heap");
+		ka_warn_misuse(KA_MISUSE_STORAGE, "adopt: the donor must be empty, of the same heap");
 		return SIZE_MAX;
 	}
 	if (other.raw->cap < len || extra > other.raw->cap - len)
@@ -211,6 +213,7 @@ EXPORT_SYMBOL_KARENA(__ka_array_adopt);
 
 void *__ka_array_detach(struct ka_ref ref, size_t *len, gfp_t gfp)
 {
+	ka_attribute_to(_RET_IP_);
 	const struct ka_store store = ka_array_store(ref);
 	void *data = ZERO_SIZE_PTR;
 	size_t n = store.raw->len;

@@ -1,60 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Work on many bits at a time. */
+/* The bit array's calls that work on many bits, made from the kernel's bitmap functions. */
 #include "internal.h"
 
 void __ka_bits_fill(unsigned long *words, size_t at, size_t n, bool value)
 {
-	while (n) {
-		const size_t shift = at % KA_WORD_BITS, whole = shift ? 0 : n / KA_WORD_BITS;
-		unsigned long *word = &words[at / KA_WORD_BITS];
-		size_t done = whole * KA_WORD_BITS;
-
-		if (whole) {
-			memset(word, value ? 0xff : 0, whole * sizeof(*word));
-		} else {
-			unsigned long mask;
-
-			done = min(n, KA_WORD_BITS - shift);
-			mask = ~0UL >> (KA_WORD_BITS - done) << shift;
-			*word = value ? *word | mask : *word & ~mask;
-		}
-		at += done;
-		n -= done;
-	}
+	if (value)
+		bitmap_set(words, at, n);
+	else
+		bitmap_clear(words, at, n);
 }
 EXPORT_SYMBOL_KARENA(__ka_bits_fill);
 
-size_t __ka_bits_count(const unsigned long *words, size_t nr_words)
+size_t __ka_bits_count(const unsigned long *words, size_t len)
 {
-	size_t count = 0;
-
-	for (size_t i = 0; i < nr_words; i++)
-		count += hweight_long(words[i]);
-	return count;
+	return bitmap_weight(words, len);
 }
 EXPORT_SYMBOL_KARENA(__ka_bits_count);
 
 int __ka_bits_find(const unsigned long *words, size_t len, size_t from, bool value)
 {
-	const unsigned long flip = value ? 0 : ~0UL;
-	size_t i = from / KA_WORD_BITS;
-	unsigned long found;
-
-	if (from >= len)
-		return -ENOENT;
-	found = (words[i] ^ flip) & -ka_bit_mask(from);
-	while (!found) {
-		if (++i == KA_WORDS_FOR(len))
-			return -ENOENT;
-		found = words[i] ^ flip;
-	}
-	from = i * KA_WORD_BITS + __ffs(found);
+	if (from < len)
+		from = value ? find_next_bit(words, len, from) :
+			       find_next_zero_bit(words, len, from);
 	return from < len ? (int)from : -ENOENT;
 }
 EXPORT_SYMBOL_KARENA(__ka_bits_find);
 
 int __ka_bits_resize(struct ka_ref ref, size_t len, gfp_t gfp)
 {
+	ka_attribute_to(_RET_IP_);
 	const struct ka_store store = ka_array_store(ref);
 	const size_t words = KA_WORDS_FOR(len);
 	int err = ka_bits_refusal(ref, len);
@@ -92,20 +66,18 @@ int __ka_bits_combine(struct ka_ref to, struct ka_ref from, enum ka_bit_op op)
 {
 	const unsigned long *b = ka_array_data(from);
 	unsigned long *a = ka_array_data(to);
-	const size_t n = ka_array_len(from);
+	const size_t n = ka_array_len(from) * KA_WORD_BITS;
 
 	if (!ka_check_range("and, or, xor", 0, ka_bits_len(from), ka_bits_len(to)))
 		return -ERANGE;
-	for (size_t i = 0; i < n; i++) {
-		if (op == KA_BITS_AND)
-			a[i] &= b[i];
-		else if (op == KA_BITS_OR)
-			a[i] |= b[i];
-		else
-			a[i] ^= b[i];
+	if (op == KA_BITS_OR) {
+		bitmap_or(a, a, b, n);
+	} else if (op == KA_BITS_XOR) {
+		bitmap_xor(a, a, b, n);
+	} else {
+		bitmap_and(a, a, b, n);
+		bitmap_clear(a, n, ka_array_len(to) * KA_WORD_BITS - n);
 	}
-	if (op == KA_BITS_AND && n < ka_array_len(to))
-		memset(a + n, 0, (ka_array_len(to) - n) * sizeof(*a));
 	return 0;
 }
 EXPORT_SYMBOL_KARENA(__ka_bits_combine);

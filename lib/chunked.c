@@ -42,6 +42,7 @@ static int add_chunk(struct ka_ref ref, gfp_t gfp)
 
 int __ka_chunked_grow(struct ka_ref ref, size_t total, gfp_t gfp)
 {
+	ka_attribute_to(_RET_IP_);
 	const struct ka_store table = ka_chunk_table(ref);
 	const size_t had = table.raw->len;
 	size_t need;
@@ -64,6 +65,7 @@ EXPORT_SYMBOL_KARENA(__ka_chunked_grow);
 
 int __ka_chunked_extend(struct ka_ref ref, size_t len, gfp_t gfp)
 {
+	ka_attribute_to(_RET_IP_);
 	const int err = __ka_chunked_grow(ref, len, gfp);
 	size_t n, index = ka_chunked_len(ref);
 
@@ -78,6 +80,7 @@ EXPORT_SYMBOL_KARENA(__ka_chunked_extend);
 
 int __ka_chunked_reserve(struct ka_ref ref, size_t total, gfp_t gfp)
 {
+	ka_attribute_to(_RET_IP_);
 	struct ka_chunked *raw = ka_chunked(ref);
 	const int err = __ka_chunked_grow(ref, total, gfp);
 
@@ -89,6 +92,8 @@ EXPORT_SYMBOL_KARENA(__ka_chunked_reserve);
 
 int __ka_chunked_shrink(struct ka_ref ref, gfp_t gfp)
 {
+	ka_attribute_to(_RET_IP_);
+
 	if (!ka_check_busy(ref, KA_IDLE))
 		return -EBUSY;
 	ka_chunked(ref)->reserved = 0;

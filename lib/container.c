@@ -10,7 +10,7 @@ void __ka_report_busy(const char *name, enum ka_busy busy)
 		[KA_REORDERING] = "this callback may not use it, since it is being reordered",
 	};
 
-	__ka_report(KA_MISUSE_CALLBACK, "%s: %s", name, rule[busy]);
+	ka_warn_misuse(KA_MISUSE_CALLBACK, "%s: %s", name, rule[busy]);
 }
 EXPORT_SYMBOL_KARENA(__ka_report_busy);
 
@@ -23,27 +23,27 @@ EXPORT_SYMBOL_KARENA(__ka_report_lookup);
 
 void __ka_report_loop(const char *name)
 {
-	__ka_report(KA_MISUSE_LOOP, "%s: changed in a way that a loop over it does not allow",
-		    name);
+	ka_warn_misuse(KA_MISUSE_LOOP, "%s: changed in a way that a loop over it does not allow",
+		       name);
 }
 EXPORT_SYMBOL_KARENA(__ka_report_loop);
 
 /* A container that has no arena yet takes the other's. */
 bool __ka_tenants_trade(struct ka_ref to, struct ka_ref from, bool both_ways)
 {
-	struct ka_tenancy *taker = ka_home(to), *giver = ka_home(from);
+	struct ka_arena_owner *taker = ka_home(to), *giver = ka_home(from);
 
 	if (!taker->arena)
 		*taker = *giver;
 	if (!giver->arena)
 		*giver = *taker;
 	if (taker->arena != giver->arena) {
-		__ka_report(KA_MISUSE_STORAGE, "%s: only a clone can go from one arena to another",
-			    to.type->name);
+		ka_warn_misuse(KA_MISUSE_STORAGE, "%s: only a clone can go to another arena",
+			       to.type->name);
 		return false;
 	}
 	if (taker->arena)
-		__ka_tenants_join(taker, giver, both_ways);
+		__ka_owners_join(taker, giver, both_ways);
 	return true;
 }
 EXPORT_SYMBOL_KARENA(__ka_tenants_trade);

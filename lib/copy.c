@@ -16,7 +16,7 @@ static size_t len_of(struct ka_ref ref)
 /* The copier whose hook this call comes from, if there is one. */
 static struct ka_copier *current_copier(void)
 {
-	struct ka_task_frame *top = ka_task_top();
+	struct ka_task_frame *top = ka_task_top(KA_COPIER_STACK);
 
 	return top ? container_of(top, struct ka_copier, frame) : NULL;
 }
@@ -39,7 +39,7 @@ void ka_copier_begin(struct ka_copier *copier, struct ka_ref to, struct ka_ref f
 	copier->from_data = data_of(from);
 	copier->from_changes = ka_state(from)->changes;
 	copier->from_len = len_of(from);
-	ka_task_push(&copier->frame);
+	ka_task_push(KA_COPIER_STACK, &copier->frame);
 }
 
 /* After a failure, once the container is whole without the copies: their hooks may remove. */
@@ -57,7 +57,7 @@ void ka_copier_undo(struct ka_copier *copier)
 void ka_copier_end(struct ka_copier *copier)
 {
 	if (ka_copies(copier->to.type))
-		ka_task_pop(&copier->frame);
+		ka_task_pop(KA_COPIER_STACK, &copier->frame);
 	ka_leave(copier->to, KA_IDLE);
 }
 
@@ -107,7 +107,7 @@ int ka_copy(struct ka_copier *copier, void *to, const void *from, gfp_t gfp)
 
 static bool has_same_home(struct ka_ref a, struct ka_ref b)
 {
-	const struct ka_tenancy *x = ka_home(a), *y = ka_home(b);
+	const struct ka_arena_owner *x = ka_home(a), *y = ka_home(b);
 
 	if (a.type->elems.supply != b.type->elems.supply)
 		return false;
@@ -127,22 +127,24 @@ static void *home_for_copy(struct ka_ref from, const struct ka_copier *copier)
 /* Give @to a home if it has none, and a copy hook is cloning it. */
 static void inherit_home(struct ka_ref to, struct ka_ref from)
 {
-	struct ka_tenancy *tenancy = to.type->elems.supply == KA_SUPPLY_ARENA ? ka_home(to) : NULL;
+	const bool in_arena = to.type->elems.supply == KA_SUPPLY_ARENA;
+	struct ka_arena_owner *owner = in_arena ? ka_home(to) : NULL;
 	struct ka_heap **heap = to.type->carries_heap ? to.c + to.type->raw_size : NULL;
 	const struct ka_copier *copier;
 
-	if (!(heap && !*heap) && !(tenancy && !tenancy->arena))
+	if (!(heap && !*heap) && !(owner && !owner->arena))
 		return;
 	copier = current_copier();
 	if (copier && heap)
 		*heap = home_for_copy(from, copier);
 	else if (copier)
-		*tenancy = *(struct ka_tenancy *)home_for_copy(from, copier);
+		*owner = *(struct ka_arena_owner *)home_for_copy(from, copier);
 }
 
 int __ka_clone(struct ka_ref to, struct ka_ref from, size_t len, void (*release)(void *c),
 	       int (*fill)(struct ka_ref to, struct ka_ref from, gfp_t gfp), gfp_t gfp)
 {
+	ka_attribute_to(_RET_IP_);
 	int err;
 
 	if (!ka_check_busy(to, KA_IDLE) || !ka_check_busy(from, KA_FROZEN) || len)

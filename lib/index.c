@@ -236,20 +236,6 @@ int ka_index_expand(struct ka_ref ref, size_t len, gfp_t gfp)
 	       resize(ref, max3(2 * nr_groups(ref), len / 7 * 2 + 2, (size_t)2), 0, gfp) ?: 1;
 }
 
-/* The slow path of an insert with @hash. Returns 1 if that hash is out of date. */
-int __ka_table_prepare(struct ka_ref ref, u64 hash, gfp_t gfp)
-{
-	int rebuilt;
-
-	if (!ka_check_busy(ref, KA_IDLE))
-		return -EBUSY;
-	rebuilt = ka_index_expand(ref, ka_sparse_len(ref) + 1, gfp);
-	if (!rebuilt && ka_index(ref)->logging)
-		log_insert(ref, hash);
-	return rebuilt;
-}
-EXPORT_SYMBOL_KARENA(__ka_table_prepare);
-
 /* A reserve may fill an index to 3/4. One with entries at least doubles, to bound rebuilds. */
 int ka_index_reserve(struct ka_ref ref, size_t total, gfp_t gfp)
 {

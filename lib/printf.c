@@ -16,6 +16,7 @@ static __printf(2, 0) int format(struct ka_store store, const char *fmt, va_list
 /* The arguments may point into the array, so its old memory is freed last. */
 int __ka_array_printf(struct ka_ref ref, gfp_t gfp, const char *fmt, ...)
 {
+	ka_attribute_to(_RET_IP_);
 	const struct ka_store store = ka_array_store(ref);
 	const size_t len = store.raw->len;
 	struct ka_growth growth;

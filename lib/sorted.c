@@ -14,8 +14,19 @@ static size_t merge_tail(struct ka_ref ref, size_t first)
 	return from;
 }
 
+/* The slow path of an insert: the map is full. */
+struct ka_claim __ka_sorted_add(struct ka_ref ref, size_t at, gfp_t gfp)
+{
+	ka_attribute_to(_RET_IP_);
+	const int err = ka_store_expand(ka_array_store(ref), 1, gfp);
+
+	return err ? (struct ka_claim){ .status = err } : ka_sorted_claim_at(ref, at);
+}
+EXPORT_SYMBOL_KARENA(__ka_sorted_add);
+
 int __ka_sorted_union(struct ka_ref ref, struct ka_ref with, size_t missing, gfp_t gfp)
 {
+	ka_attribute_to(_RET_IP_);
 	const size_t had = ka_array_len(ref);
 	struct ka_appender ap;
 	int err;
@@ -40,6 +51,7 @@ EXPORT_SYMBOL_KARENA(__ka_sorted_union);
 int __ka_sorted_begin_build(struct ka_ref ref, struct ka_build *build, const void *entries,
 			    size_t n, gfp_t gfp)
 {
+	ka_attribute_to(_RET_IP_);
 	const struct ka_store store = ka_array_store(ref);
 	struct ka_heap *heap = store.layout->supply == KA_SUPPLY_HEAP ? ka_home(ref) : NULL;
 	int err;

@@ -14,6 +14,7 @@ EXPORT_SYMBOL_KARENA(__ka_sparse_next);
 /* Returns the index of a new slot at the end. The slots grow last, so that a failure moves none. */
 int __ka_sparse_append(struct ka_ref ref, gfp_t gfp)
 {
+	ka_attribute_to(_RET_IP_);
 	const size_t index = ka_array_len(ref);
 	int err = 0;
 
@@ -31,6 +32,8 @@ EXPORT_SYMBOL_KARENA(__ka_sparse_append);
 
 int __ka_sparse_reserve(struct ka_ref ref, size_t total, gfp_t gfp)
 {
+	ka_attribute_to(_RET_IP_);
+
 	if (!ka_check_busy(ref, KA_IDLE))
 		return -EBUSY;
 	return ka_store_refusal(&ref.type->elems, total) ?: ka_live_reserve(ref, total, gfp) ?:
@@ -114,6 +117,8 @@ EXPORT_SYMBOL_KARENA(__ka_sparse_compact);
 
 int __ka_sparse_shrink(struct ka_ref ref, gfp_t gfp)
 {
+	ka_attribute_to(_RET_IP_);
+
 	if (!ka_check_busy(ref, KA_IDLE))
 		return -EBUSY;
 	ka_sparse_relink(ref);

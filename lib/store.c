@@ -56,13 +56,13 @@ static void *move_in_heap(struct ka_buffer raw, const struct ka_layout *layout,
 }
 
 static void *move_in_arena(struct ka_buffer raw, const struct ka_layout *layout,
-			   const struct ka_tenancy *tenant, size_t cap, gfp_t gfp)
+			   const struct ka_arena_owner *owner, size_t cap, gfp_t gfp)
 {
 	const size_t size = layout->size;
 	void *data;
 
-	data = __ka_tenant_realloc(tenant, raw.data, raw.cap * size, cap * size, layout->align,
-				   gfp);
+	data = __ka_owner_realloc(owner, raw.data, raw.cap * size, cap * size, layout->align,
+				  gfp);
 	if (data && !raw.cap && raw.len)
 		memcpy(data, raw.data, raw.len * size);
 	return data;
@@ -135,6 +135,8 @@ size_t ka_next_capacity(struct ka_store store, size_t extra)
 struct ka_buffer __ka_store_reserve(struct ka_buffer raw, const struct ka_layout *layout,
 				    void *home, size_t total, gfp_t gfp)
 {
+	ka_attribute_to(_RET_IP_);
+
 	if (raw.len && raw.cap)
 		total = max(total, with_headroom(layout, raw.cap));
 	return fit_or_refuse(raw, layout, home, total, gfp);
@@ -142,8 +144,11 @@ struct ka_buffer __ka_store_reserve(struct ka_buffer raw, const struct ka_layout
 EXPORT_SYMBOL_KARENA(__ka_store_reserve);
 
 static noinline struct ka_buffer grow_slowly(struct ka_buffer raw, const struct ka_layout *layout,
-					     void *home, size_t extra, gfp_t gfp)
+					     void *home, size_t extra, gfp_t gfp,
+					     unsigned long caller)
 {
+	ka_attribute_to(caller);
+
 	return fit_or_refuse(raw, layout, home, next_capacity(raw, layout, extra), gfp);
 }
 
@@ -156,8 +161,8 @@ struct ka_buffer __ka_store_grow(struct ka_buffer raw, const struct ka_layout *l
 	void *data;
 
 	if (layout->supply != KA_SUPPLY_HEAP || (extra | raw.len | size) > 4096 ||
-	    !ka_hit(home, bytes, gfp, &data))
-		return grow_slowly(raw, layout, home, extra, gfp);
+	    !ka_alloc_fast(home, bytes, gfp, &data))
+		return grow_slowly(raw, layout, home, extra, gfp, _RET_IP_);
 	if (raw.len)
 		memcpy(data, raw.data, raw.len * size);
 	if (raw.cap)
@@ -168,6 +173,7 @@ EXPORT_SYMBOL_KARENA(__ka_store_grow);
 
 int __ka_store_shrink(struct ka_store store, gfp_t gfp)
 {
+	ka_attribute_to(_RET_IP_);
 	const struct ka_buffer was = *store.raw;
 
 	if (was.cap && was.len <= store.layout->room) {

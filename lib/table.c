@@ -8,8 +8,28 @@ size_t __ka_table_capacity(struct ka_ref ref)
 }
 EXPORT_SYMBOL_KARENA(__ka_table_capacity);
 
+/* The slow path of an insert, for a @key that is missing. */
+struct ka_claim __ka_table_add(struct ka_ref ref, const void *key, u64 hash, gfp_t gfp)
+{
+	ka_attribute_to(_RET_IP_);
+	int rebuilt = 0, elem;
+
+	if (!ka_check_busy(ref, KA_IDLE))
+		return (struct ka_claim){ .status = -EBUSY };
+	if (ka_sparse_len(ref) >= ka_index(ref)->limit)
+		rebuilt = ka_index_expand(ref, ka_sparse_len(ref) + 1, gfp);
+	elem = rebuilt < 0 ? rebuilt : ka_sparse_claim(ref, gfp);
+	if (elem < 0)
+		return (struct ka_claim){ .status = elem };
+	ka_index_add(ref, rebuilt ? ka_index_hash(ref, key) : hash, elem);
+	return (struct ka_claim){ .entry = ka_array_slot(ref, elem), .status = 1 };
+}
+EXPORT_SYMBOL_KARENA(__ka_table_add);
+
 int __ka_table_reserve(struct ka_ref ref, size_t total, gfp_t gfp)
 {
+	ka_attribute_to(_RET_IP_);
+
 	if (!ka_check_busy(ref, KA_IDLE))
 		return -EBUSY;
 	return ka_store_refusal(&ref.type->elems, total) ?: ka_index_reserve(ref, total, gfp) ?:
@@ -19,6 +39,8 @@ EXPORT_SYMBOL_KARENA(__ka_table_reserve);
 
 int __ka_table_shrink(struct ka_ref ref, gfp_t gfp)
 {
+	ka_attribute_to(_RET_IP_);
+
 	if (!ka_check_busy(ref, KA_IDLE))
 		return -EBUSY;
 	return ka_index_shrink(ref, gfp) ?: __ka_sparse_shrink(ref, gfp);
@@ -91,8 +113,8 @@ bool ka_table_doom(struct ka_ref ref, size_t index)
 	struct ka_place place;
 
 	if (!ka_table_probe(ref, ka_index_hash(ref, entry), NULL, entry, &place)) {
-		__ka_report(KA_MISUSE_KEY, "%s: the key at index %zu has changed", ref.type->name,
-			    index);
+		ka_warn_misuse(KA_MISUSE_KEY, "%s: the key at index %zu has changed",
+			       ref.type->name, index);
 		return false;
 	}
 	ka_index_doom(ref, place);

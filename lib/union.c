@@ -123,6 +123,7 @@ static int try_union(struct ka_ref ref, struct ka_ref with, size_t missing, gfp_
 
 int __ka_table_union(struct ka_ref ref, struct ka_ref with, size_t missing, gfp_t gfp)
 {
+	ka_attribute_to(_RET_IP_);
 	int err;
 
 	if (!ka_check_busy(ref, KA_IDLE) || !ka_check_busy(with, KA_FROZEN))

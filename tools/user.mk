@@ -10,10 +10,11 @@ include tools/kconfig.mk
 
 user_flags := -std=gnu11 -D_GNU_SOURCE -pthread -Iinclude -Wall -Wextra -Wno-unused-parameter -Wno-psabi \
 	      -Wmissing-prototypes
-lib_flags := -fno-strict-aliasing -fno-optimize-sibling-calls -include mm/user/compat.h $(karena_config)
+lib_flags := -fno-strict-aliasing -include mm/os/user/compat.h $(karena_config)
 test_flags := -Iinclude/karena/user -Wno-missing-field-initializers
-lib_sources := $(wildcard mm/*.c mm/user/*.c lib/*.c)
-test_sources := $(wildcard tests/*.c tests/user/*.c tools/kunit/*.c)
+lib_sources := $(filter-out mm/kernel/%,$(wildcard mm/*/*.c mm/*/user/*.c lib/*.c))
+test_sources := $(filter-out tests/kernel/%,$(wildcard tests/*/*_test.c tests/support/*.c \
+						     tests/support/user/*.c tools/kunit/*.c))
 
 flags_plain := -fPIC -fno-semantic-interposition
 flags_asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -28,9 +29,6 @@ build/user/command: FORCE
 	@mkdir -p $(@D)
 	@echo '$(command)' >$@.new
 	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
-
-# As in Kbuild.
-%/mm/free.o: lib_flags += -foptimize-sibling-calls
 
 define variant
 build/user/$(1)/%.o: %.c build/user/command
@@ -55,19 +53,18 @@ build/libkarena.so.0: $(call objects,plain,$(lib_sources))
 		-Wl,-soname,$(@F),-Bsymbolic-functions,-z,nodelete $^ -o $@
 
 # The preload library has its own constructor, and its own blocks in place of the C library's.
-# It has its own unwinder too: the shared one allocates under a lock that a backtrace takes.
-preload_sources := $(filter-out mm/user/load.c mm/user/malloc.c,$(lib_sources)) \
+preload_sources := $(filter-out mm/user/load.c mm/os/user/malloc.c,$(lib_sources)) \
 		   $(wildcard tools/preload/*.c)
-%/preload/malloc.o: lib_flags += -fno-builtin -foptimize-sibling-calls
+%/preload/malloc.o: lib_flags += -fno-builtin
 build/libkarena-malloc.so: $(call objects,plain,$(preload_sources))
-	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread -static-libgcc \
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread \
 		-Wl,--version-script=tools/preload/exports,-z,initfirst,-z,nodelete,-z,now $^ -o $@
 -include $(wildcard build/user/plain/tools/*/*.d)
 
 build/libkarena-kunit.a: $(call objects,plain,$(wildcard tools/kunit/*.c))
 	@rm -f $@ && $(AR) rcs $@ $^
 
-build/words: $(call objects,plain,tools/sample/main.c tools/sample/words.c) build/libkarena.a
+build/words: $(call objects,plain,tools/samples/lines/main.c tools/samples/lines/words.c) build/libkarena.a
 	@$(CC) $(LDFLAGS) -pthread $^ -o $@
 
 run-user: build/words

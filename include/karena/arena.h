@@ -31,11 +31,11 @@ struct ka_level {
 };
 
 /*
- * What was allocated inside the marks after @born, up to @last, lasts as long as a container
- * with that @born. So a rewind to one of those goes no lower than @position.
+ * What was allocated inside the marks after @created, up to @last, lasts as long as a container
+ * with that @created. So a rewind to one of those goes no lower than @position.
  */
 struct ka_floor {
-	u64 born, last;
+	u64 created, last;
 	size_t position;
 };
 
@@ -58,21 +58,21 @@ struct ka_arena {
 	unsigned long start, end;
 	size_t base;			/* the position of @start */
 	struct ka_chunk *chunk;		/* NULL in the caller's buffer */
-	struct ka_chunk *spares;	/* emptied by a rewind, the smallest first */
-	struct ka_chunk *sides;		/* of containers that are older than a mark */
+	struct ka_chunk *idle;	/* emptied by a rewind, the smallest first */
+	struct ka_chunk *owned;		/* by containers that are older than a mark */
 	struct ka_heap *heap;
 	struct ka_arena_opts opts;
-	size_t held, in_use, stacked;	/* bytes of all chunks, all but the spares, and the stack */
-	size_t most_in_use, side_bytes, peak;
+	size_t held, in_use, stacked;	/* bytes of all chunks, all but the idle, and the stack */
+	size_t most_in_use, owned_bytes, peak;
 	unsigned long id;
 	u64 marks;			/* the serial of the last one taken */
 	u64 reset;			/* what @marks was at the last reset */
-	u64 youngest_side;
+	u64 newest_owner;		/* the highest @created among @owned */
 	struct ka_level newest;		/* the newest mark that is still good */
 	struct ka_spill *spills;	/* older @rewinds, in the arena's own memory */
 	unsigned int nr_rewinds, nr_floors, nr_chunks;
 	struct ka_rewind rewinds[KA_REWINDS];
-	struct ka_floor floors[KA_FLOORS];	/* the oldest @born first */
+	struct ka_floor floors[KA_FLOORS];	/* the oldest @created first */
 };
 
 /* A place to rewind to. It is a plain value, and need not be given back. */
@@ -106,7 +106,7 @@ static inline void ka_arena_init(struct ka_arena *arena, struct ka_heap *heap)
 }
 
 /* A chunk serves many requests, so none can ask for special memory. */
-#define KA_ARENA_REFUSED	(KA_GFP_PASS_ON & ~__GFP_ACCOUNT)
+#define KA_ARENA_REFUSED	(KA_GFP_UNPOOLED & ~__GFP_ACCOUNT)
 
 void *__must_check __ka_arena_alloc(struct ka_arena *arena, size_t size, size_t align, gfp_t gfp);
 
@@ -285,7 +285,7 @@ void ka_arena_release(struct ka_arena *arena);
  */
 static inline size_t ka_arena_used(const struct ka_arena *arena)
 {
-	return arena->base + (arena->top - arena->start) + arena->side_bytes;
+	return arena->base + (arena->top - arena->start) + arena->owned_bytes;
 }
 
 /**
@@ -337,26 +337,26 @@ void __ka_arena_exit(const struct ka_arena_scope *scope);
 	const struct ka_arena_scope __ka_unique(__ka_scope)		\
 	__ka_cleanup(__ka_arena_exit) = __ka_arena_enter(arena)
 
-/* How a container holds an arena: with the serial of the newest mark that it is inside. */
-struct ka_tenancy {
+/* A container's arena, and the serial of the newest mark when the container was created. */
+struct ka_arena_owner {
 	struct ka_arena *arena;
-	u64 born;
+	u64 created;
 };
 
-/* A floor is not for containers that come after it. */
-static inline struct ka_tenancy ka_tenancy(struct ka_arena *arena)
+/* For a new container, which no floor that exists already may cover. */
+static inline struct ka_arena_owner ka_arena_owner(struct ka_arena *arena)
 {
 	const u64 after = arena->nr_floors ? arena->floors[arena->nr_floors - 1].last + 1 : 0;
 	const u64 newest = arena->newest.serial;
 
-	return (struct ka_tenancy){ arena, newest > after ? newest : after };
+	return (struct ka_arena_owner){ arena, newest > after ? newest : after };
 }
 
-/* Give both the longer of their lives. So too all that they own, if that changes hands. */
-void __ka_tenants_join(struct ka_tenancy *taker, struct ka_tenancy *giver, bool both_ways);
+/* For a move or a swap: make both owners, and their memory, last as long as the older one. */
+void __ka_owners_join(struct ka_arena_owner *to, struct ka_arena_owner *from, bool both_ways);
 
-/* As ka_arena_realloc(), but the block lasts until a rewind to before the tenant's birth. */
-void *__must_check __ka_tenant_realloc(const struct ka_tenancy *tenant, void *block, size_t was,
+/* As ka_arena_realloc(), but the block lasts until a rewind to before @owner was created. */
+void *__must_check __ka_owner_realloc(const struct ka_arena_owner *owner, void *block, size_t was,
 				       size_t size, size_t align, gfp_t gfp);
 
 #endif

@@ -49,7 +49,7 @@ __KA_COLD(int, name##_set_range, (struct name *b, size_t at, size_t n),				\
 __KA_COLD(int, name##_unset_range, (struct name *b, size_t at, size_t n),			\
 	  ka_bits_assign(__ka_ref(name, b), at, n, false, __func__))				\
 __KA_COLD(size_t, name##_count, (const struct name *b),						\
-	  __ka_bits_count(name##_words(b), ka_array_len(__ka_ref(name, b))))			\
+	  __ka_bits_count(name##_words(b), name##_len(b)))					\
 __KA_COLD(int, name##_find_set, (const struct name *b, size_t from),				\
 	  __ka_bits_find(name##_words(b), name##_len(b), from, true))				\
 __KA_COLD(int, name##_find_unset, (const struct name *b, size_t from),				\

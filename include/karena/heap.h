@@ -176,7 +176,7 @@ static __always_inline void *__must_check ka_alloc(struct ka_heap *heap, size_t 
 {
 	void *obj;
 
-	if (ka_hit(heap, size, gfp, &obj))
+	if (ka_alloc_fast(heap, size, gfp, &obj))
 		return obj;
 	return __ka_no_tail(__ka_alloc_slow(heap, size, gfp));
 }
@@ -226,7 +226,7 @@ ka_alloc_aligned(struct ka_heap *heap, size_t size, size_t align, gfp_t gfp)
 {
 	void *obj;
 
-	if (ka_hit_aligned(heap, size, align, gfp, &obj))
+	if (ka_alloc_fast_aligned(heap, size, align, gfp, &obj))
 		return obj;
 	return __ka_no_tail(__ka_alloc_aligned(heap, size, align, gfp));
 }
@@ -321,7 +321,7 @@ ka_kvalloc_aligned(struct ka_heap *heap, size_t size, size_t align, gfp_t gfp)
 {
 	void *obj;
 
-	if (ka_hit_aligned(heap, size, align, gfp, &obj))
+	if (ka_alloc_fast_aligned(heap, size, align, gfp, &obj))
 		return obj;
 	return __ka_no_tail(__ka_kvalloc(heap, size, align, gfp));
 }

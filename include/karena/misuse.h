@@ -76,15 +76,15 @@ void ka_trap_begin(struct ka_trap *trap);
  */
 enum ka_misuse ka_trap_end(struct ka_trap *trap);
 
-__printf(2, 3) void __ka_report(enum ka_misuse kind, const char *fmt, ...);
-__attribute__((__cold__)) void __ka_report_range(const char *call, size_t at, size_t n, size_t len);
+__printf(2, 3) void ka_warn_misuse(enum ka_misuse kind, const char *fmt, ...);
+__attribute__((__cold__)) void __ka_warn_range(const char *call, size_t at, size_t n, size_t len);
 
 /* Are the @n elements from @at among the first @len? If not, blame @call. */
 static __always_inline bool ka_check_range(const char *call, size_t at, size_t n, size_t len)
 {
 	if (ka_likely(__builtin_constant_p(n) && n == 1 ? at < len : at <= len && n <= len - at))
 		return true;
-	__ka_report_range(call, at, n, len);
+	__ka_warn_range(call, at, n, len);
 	return false;
 }
 

@@ -10,9 +10,6 @@
 
 #include <karena/internal/sort.h>
 
-#define __ka_order(name, ctx, tmp)					\
-	((struct ka_order){ __##name##_less, ctx, sizeof(name##_elem_t), tmp })
-
 /* name_@call(), which passes the view to @fn, with room to move elements. */
 #define __KA_REORDER(name, view, type, call, fn)						\
 __KA_WITH(name##_elem_t tmp[KA_SORT_TMPS(sizeof(name##_elem_t))],				\
@@ -36,11 +33,10 @@ __KA_REORDER(name, view, size_t, dedupe, ka_dedupe)						\
 __KA_REORDER(name, view, void, heapify, ka_heapify)						\
 __KA_REORDER(name, view, void, heap_push, ka_sift_up)						\
 __KA_REORDER(name, view, void, heap_pop, ka_pop_least)						\
-__KA_WITH(name##_elem_t tmp, int, __ka_##name##_stable_sort,					\
-	  (struct view v, void *ctx, gfp_t gfp),						\
-	  ka_stable_sort(__ka_order(name, ctx, &tmp), v.data, v.len, __alignof__(tmp), gfp))	\
-__KA_ALLOCATES(int, name##_stable_sort, (struct view v, void *ctx, gfp_t gfp),			\
-	       __ka_##name##_stable_sort(v, ctx, gfp))						\
+__KA_MERGE_SORT(name)										\
+__KA_HOT(int __must_check, name##_stable_sort, (struct view v, void *ctx, gfp_t gfp),		\
+	 ka_stable_sort(__##name##_merge_sort, v.data, v.len, sizeof(name##_elem_t),		\
+			__alignof__(name##_elem_t), ctx, gfp))					\
 __KA_COLD(bool, name##_is_sorted, (struct view##_const v, void *ctx),				\
 	  ka_is_sorted(__ka_order(name, ctx, NULL), v.data, v.len))				\
 __KA_COLD(size_t, name##_lower_bound,								\

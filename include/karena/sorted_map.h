@@ -33,7 +33,7 @@ struct name##_range { name##_elem_t *data; size_t len; };					\
 __KA_COLD(bool, __##name##_less, (const void *a, const void *b, void *ctx),			\
 	  ((void)ctx, __ka_require_if_used(name, __ka_can_order, name##_needs_less,		\
 					   #name ": its .less hook is NULL"),			\
-	   __ka_hook(name, less, (a, b),						\
+	   __ka_hook(name, less, (a, b),							\
 				ka_plain_less(a, b, sizeof(name##_key_t),			\
 					      __ka_is_bytes(name##_key_t),			\
 					      __ka_is_signed(name##_key_t)))))			\
@@ -56,12 +56,10 @@ __KA_WITH(struct name##_range range, struct name##_range, name##_range,				\
 					__ka_key(name, to), &range.len), range))		\
 __KA_COLD(int, name##_remove_at, (struct name *m, size_t rank),					\
 	  ka_array_remove(__ka_ref(name, m), rank, 1, __func__))				\
-__KA_WITH(name##_elem_t tmp, int, __ka_##name##_build,						\
-	  (struct name *m, const name##_elem_t *entries, size_t n, gfp_t gfp),			\
-	  ka_sorted_build(__ka_ref(name, m), entries, n, &tmp, gfp))				\
-__KA_ALLOCATES(int, name##_build,								\
-	       (struct name *m, const name##_elem_t *entries, size_t n, gfp_t gfp),		\
-	       __ka_##name##_build(m, entries, n, gfp))						\
+__KA_MERGE_SORT(name)										\
+__KA_HOT(int __must_check, name##_build,							\
+	 (struct name *m, const name##_elem_t *entries, size_t n, gfp_t gfp),			\
+	 ka_sorted_build(__ka_ref(name, m), entries, n, __##name##_merge_sort, gfp))		\
 struct name
 
 #define KA_DEFINE_SORTED_MAP(name, key_type, value_type, ...)		\

@@ -51,14 +51,14 @@ enum ka_supply { KA_SUPPLY_HEAP, KA_SUPPLY_ARENA, KA_SUPPLY_NONE };
 #define __KA_CARRIER(storage)			__KA_BY_KIND(__KA_CARRIER_, storage)
 #define __KA_CARRIER_KA_NAMED_
 #define __KA_CARRIER_KA_CARRIED_		struct ka_heap *heap;
-#define __KA_CARRIER_KA_ARENA_		struct ka_tenancy tenancy;
+#define __KA_CARRIER_KA_ARENA_		struct ka_arena_owner owner;
 #define __KA_CARRIER_KA_FIXED_
 
-/* The heap or tenancy of container @c. */
+/* The heap or owner of container @c. */
 #define __KA_HOME(storage, c)		__KA_BY_KIND(__KA_HOME_, storage)(c, __ka_heap storage)
 #define __KA_HOME_KA_NAMED_(c, named)	((struct ka_heap *){ named })
 #define __KA_HOME_KA_CARRIED_(c, named)	((c)->heap ?: ka_default_heap)
-#define __KA_HOME_KA_ARENA_(c, named)	(&(c)->tenancy)
+#define __KA_HOME_KA_ARENA_(c, named)	(&(c)->owner)
 #define __KA_HOME_KA_FIXED_(c, named)	NULL
 
 #define __KA_CARRIES_HEAP(storage)		__KA_BY_KIND(__KA_CARRIES_, storage)
@@ -75,7 +75,7 @@ enum ka_supply { KA_SUPPLY_HEAP, KA_SUPPLY_ARENA, KA_SUPPLY_NONE };
 		  (memset(&c->raw, 0, sizeof(c->raw)), (void)(c->heap = heap)))
 #define __KA_INIT_KA_ARENA_(name)						\
 	__KA_COLD(void, name##_init, (struct name *c, struct ka_arena *arena),	\
-		  (memset(&c->raw, 0, sizeof(c->raw)), (void)(c->tenancy = ka_tenancy(arena))))
+		  (memset(&c->raw, 0, sizeof(c->raw)), (void)(c->owner = ka_arena_owner(arena))))
 
 /* A member with room for @n of @type, if the storage has room; and its offset. */
 #define __KA_ROOM(storage, type, member, n)	__KA_BY_ROOM(__KA_ROOM_, storage)(type, member, n)

@@ -16,7 +16,7 @@
 #define ka_likely(x)	__builtin_expect(!!(x), 1)
 #define ka_unlikely(x)	__builtin_expect(!!(x), 0)
 
-/* The value of @call, which is not made as a tail call: tracking must find its caller. */
+/* The value of @call. It is not made as a tail call, so its return address is in the caller. */
 #define __ka_no_tail(call) ({		\
 	__auto_type __result = (call);	\
 					\

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The report's tables and the control file, in debugfs, for root alone. */
-#include "../internal.h"
+/* debugfs: a file for each table of ka_report(), and one for ka_control(). All are root's. */
+#include "init.h"
 
 #include <linux/debugfs.h>
 #include <linux/seq_file.h>
@@ -43,7 +43,7 @@ static const struct file_operations control_fops = {
 	.write = control_write,
 };
 
-void __init ka_debugfs_init(void)
+int __init ka_debugfs_init(void)
 {
 	static const char *const names[KA_REPORT_PARTS] __initconst = {
 		[KA_REPORT_SUMMARY] = "summary",
@@ -57,6 +57,7 @@ void __init ka_debugfs_init(void)
 	for (unsigned long part = 0; part < KA_REPORT_PARTS; part++)
 		debugfs_create_file(names[part], 0400, directory, (void *)part, &table_fops);
 	debugfs_create_file("control", 0200, directory, NULL, &control_fops);
+	return 0;
 }
 
 void ka_debugfs_exit(void)

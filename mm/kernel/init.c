@@ -1,97 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Starting and stopping karena, and the small things that the kernel supplies. */
-#include "../internal.h"
+/* Starting the layers from the bottom up, and stopping them in reverse. */
+#include "init.h"
 
-#include <linux/random.h>
-#include <linux/ratelimit.h>
-#include <linux/stacktrace.h>
-#include <linux/timekeeping.h>
+static const struct step {
+	int (*init)(void);
+	void (*exit)(void);
+} steps[] __refconst = {
+	{ ka_pages_init, ka_pages_exit },
+	{ ka_bypass_caches_init, ka_bypass_caches_exit },
+	{ ka_drain_init, ka_drain_exit },
+	{ ka_hotplug_init, ka_hotplug_exit },
+	{ ka_rcu_init, ka_rcu_exit },
+	{ ka_heaps_init, ka_heaps_exit },
+	{ ka_shrinker_init, ka_shrinker_exit },
+	{ ka_debugfs_init, ka_debugfs_exit },
+};
 
-unsigned int ka_backtrace(unsigned long frames[KA_STACK_MAX])
+static void undo_steps(size_t done)
 {
-#ifdef CONFIG_STACKTRACE
-	return filter_irq_stacks(frames, stack_trace_save(frames, KA_STACK_MAX, 0));
-#else
-	return 0;
-#endif
+	while (done--)
+		steps[done].exit();
 }
-
-void ka_describe(char *text, size_t size, unsigned long frame)
-{
-	snprintf(text, size, "%pB", (void *)frame);
-	if (isdigit(*text))
-		strscpy(text, "?", size);
-}
-
-u64 ka_now_ns(void)
-{
-	return ktime_get_boottime_ns();
-}
-
-u64 ka_random(void)
-{
-	return get_random_u64();
-}
-
-void ka_complain(const char *message)
-{
-	WARN_RATELIMIT(true, pr_fmt("%s\n"), message);
-}
-
-/* No trap can catch these, since looking for one takes a lock. */
-void __ka_check_context(void)
-{
-	WARN_ONCE(in_nmi(), pr_fmt("heaps cannot be used in NMI context\n"));
-	WARN_ONCE(IS_ENABLED(CONFIG_PREEMPT_RT) && !preemptible(),
-		  pr_fmt("on PREEMPT_RT, heaps need preemption and interrupts on\n"));
-}
-EXPORT_SYMBOL_KARENA(__ka_check_context);
 
 int __init ka_start(void)
 {
-	int err;
-
 	/* These sanitizers cannot be told about objects in pools. */
-	if (IS_ENABLED(CONFIG_KMSAN) || (IS_ENABLED(CONFIG_KASAN) && !ka_sanitized()))
+	if (IS_ENABLED(CONFIG_KMSAN) || (IS_ENABLED(CONFIG_KASAN) && !KA_SANITIZED))
 		ka_force_system = true;
 
-	ka_direct_map_init();
-	err = ka_drain_init();
-	if (err)
-		return err;
-	err = ka_hotplug_init();
-	if (err)
-		goto exit_drain;
-	err = ka_rcu_init();
-	if (err)
-		goto exit_hotplug;
-	err = ka_heaps_init();
-	if (err)
-		goto exit_rcu;
-	err = ka_shrinker_init();
-	if (err)
-		goto exit_heaps;
-	ka_debugfs_init();
-	return 0;
+	for (size_t done = 0; done < ARRAY_SIZE(steps); done++) {
+		const int err = steps[done].init();
 
-exit_heaps:
-	ka_heaps_exit();
-exit_rcu:
-	ka_rcu_exit();
-exit_hotplug:
-	ka_hotplug_exit();
-exit_drain:
-	ka_drain_exit();
-	return err;
+		if (err) {
+			undo_steps(done);
+			return err;
+		}
+	}
+	return 0;
 }
 
 void ka_stop(void)
 {
-	ka_debugfs_exit();
-	ka_shrinker_exit();
-	ka_heaps_exit();
-	ka_pages_exit();
-	ka_rcu_exit();
-	ka_hotplug_exit();
-	ka_drain_exit();
+	undo_steps(ARRAY_SIZE(steps));
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* karena as a module of its own, or built in. */
-#include "../internal.h"
+/* The parameters, init and exit of karena as a module of its own, or built in. */
+#include "init.h"
 
 module_param_named(force_system, ka_force_system, bool, 0444);
 MODULE_PARM_DESC(force_system, "Put every heap on the system back end (kmalloc)");

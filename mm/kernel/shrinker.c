@@ -5,7 +5,7 @@
  * The shrinker waits for nothing: it may run inside any allocation, even one
  * that holds ka_heaps_mutex. Other CPUs drain their own caches a moment later.
  */
-#include "../internal.h"
+#include "init.h"
 
 static struct shrinker *shrinker;
 
@@ -42,7 +42,7 @@ static unsigned long shrink(struct ka_heap *heap)
 	return max(before - after, 0L) >> PAGE_SHIFT;
 }
 
-/* Whole heaps, each in its turn. */
+/* Drain whole heaps, starting after the one that the last scan ended with. */
 static unsigned long scan(struct shrinker *unused, struct shrink_control *control)
 {
 	unsigned long freed = 0, scanned = 0;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* karena inside another module, whose own init and exit tools/vendor.mk has renamed. */
-#include "../internal.h"
+#include "init.h"
 
 module_param_named(karena_force_system, ka_force_system, bool, 0444);
 module_param_named(karena_track, ka_track_all, bool, 0444);

@@ -1,20 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
  * fork() in a threaded process. Every lock is held across it, so that the child
- * finds no heap half changed. A hit takes no lock, but each of its steps leaves
- * the cache consistent. Objects that other threads were using stay live in the child.
+ * finds no heap half changed. A fast path takes no lock, but each of its steps
+ * leaves the cache consistent. Objects that other threads were using stay live in the child.
  *
  * Handlers that were registered before these run while the locks are held, and may
  * allocate: compat.h lets the forking thread pass through karena's locks. So every
  * lock in the library must be in lock_all(), since one that is initialized during
  * that time starts out held.
  */
-#include "memory.h"
-#include "thread.h"
+#include "init.h"
+#include "../os/user/memory.h"
 
 #include <sys/single_threaded.h>
-
-__thread bool ka_forking __ka_initial_exec;
 
 static void lock_bin(struct ka_bin *bin, void *unused)
 {
@@ -34,12 +32,13 @@ static void lock_all(void)
 	mutex_lock(&ka_threads_lock);
 	spin_lock(&ka_heaps_lock);
 	list_for_each_entry(heap, &ka_heaps, link) {
+		spin_lock(&heap->debug->lock);
 		spin_lock(&heap->lock);
 		spin_lock(&heap->blocks.lock);
 		ka_bins_for_each(heap, lock_bin, NULL);
 	}
 	spin_lock(&ka_traps_lock);
-	ka_records_lock_all();
+	ka_slabs_lock_all();
 	mutex_lock(&ka_runs_lock);
 }
 
@@ -48,12 +47,13 @@ static void unlock_all(void)
 	struct ka_heap *heap;
 
 	mutex_unlock(&ka_runs_lock);
-	ka_records_unlock_all();
+	ka_slabs_unlock_all();
 	spin_unlock(&ka_traps_lock);
 	list_for_each_entry(heap, &ka_heaps, link) {
 		ka_bins_for_each(heap, unlock_bin, NULL);
 		spin_unlock(&heap->blocks.lock);
 		spin_unlock(&heap->lock);
+		spin_unlock(&heap->debug->lock);
 	}
 	spin_unlock(&ka_heaps_lock);
 	mutex_unlock(&ka_threads_lock);
@@ -91,5 +91,5 @@ static void start_child(void)
 void ka_fork_init(void)
 {
 	if (pthread_atfork(prepare, resume_parent, start_child))
-		ka_complain("pthread_atfork() failed");
+		ka_warn("pthread_atfork() failed");
 }

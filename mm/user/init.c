@@ -1,30 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Starting libkarena, and the small things that the C library supplies. */
-#include "../internal.h"
+/* Starting libkarena: reading its environment variables, and creating the default heap. */
+#include "init.h"
 
 #include <stdlib.h>
-#include <sys/random.h>
-#include <time.h>
 #include <unistd.h>
 
 bool ka_started;
-
-u64 ka_now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_BOOTTIME, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
-
-u64 ka_random(void)
-{
-	u64 value;
-
-	if (getentropy(&value, sizeof(value)))
-		ka_complain("getentropy() failed");
-	return value;
-}
 
 static bool environment_says(const char *name)
 {
@@ -47,5 +28,5 @@ void ka_start(void)
 	ka_sanitizers_init();
 	ka_threads_init();
 	if (ka_heaps_init())
-		ka_complain("no memory for the default heap");
+		ka_warn("no memory for the default heap");
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* The linked libraries' constructor. The preload library has tools/preload/load.c instead. */
-#include "../internal.h"
+#include "init.h"
 
 #include <dlfcn.h>
 #include <link.h>

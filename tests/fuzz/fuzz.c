@@ -3,7 +3,7 @@
  * libFuzzer's way into the model tests. The first byte picks a test from the
  * suites that $SUITES matches, and the rest make its random choices.
  */
-#include "../support.h"
+#include "../support/support.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Memory that is short: the shrinker, reclaim, and page requests that fail. */
-#include "../owner.h"
+#include "../support/owner.h"
 
 #include <linux/vmstat.h>
 
 #include <karena/array.h>
 
-#include "../../mm/kernel/compat.h"
+#include "../../mm/os/kernel/compat.h"
 
 #define SHRINK	"echo 2 >/proc/sys/vm/drop_caches"
 

@@ -11,7 +11,7 @@
 #include <karena/misuse.h>
 #include <karena/report.h>
 
-#include "../kernel/compat.h"
+#include "../support/kernel/compat.h"
 
 #define N	200
 

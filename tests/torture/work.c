@@ -5,7 +5,7 @@
 #include <linux/interrupt.h>
 #include <linux/kthread.h>
 
-#include "../kernel/compat.h"
+#include "../support/kernel/compat.h"
 
 #define BURST	140	/* more than two bundles */
 

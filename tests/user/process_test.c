@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* What only a process has: aborting, threads and their caches, mappings, and fork(). */
-#include "../support.h"
+#include "../support/support.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -8,7 +8,7 @@
  *
  * The C library has no environment yet, so the rest waits for the first allocation.
  */
-#include "../../mm/internal.h"
+#include "../../mm/user/init.h"
 
 #include <sys/single_threaded.h>
 
@@ -43,5 +43,5 @@ __attribute__((__constructor__)) static void load(void)
 	ka_threads_init();
 	ka_fork_init();
 	if (pthread_atfork(lock_streams, unlock_streams, reset_streams))
-		ka_complain("pthread_atfork() failed");
+		ka_warn("pthread_atfork() failed");
 }

@@ -5,7 +5,7 @@
  * glibc calls these with its own locks held. So nothing beneath them allocates, enters
  * the loader or stdio, or is a cancellation point; and only a failure changes errno.
  */
-#include "../../mm/internal.h"
+#include "../../mm/user/init.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -30,7 +30,7 @@ void *malloc(size_t size)
 {
 	void *obj;
 
-	if (ka_hit(ka_default_heap, size, GFP_KERNEL, &obj))
+	if (ka_alloc_fast(ka_default_heap, size, GFP_KERNEL, &obj))
 		return obj;
 	return allocate(size, 1, GFP_KERNEL);
 }
@@ -41,7 +41,7 @@ void *calloc(size_t n, size_t size)
 	void *obj;
 
 	size = ka_array_size(n, size);
-	return ka_hit(ka_default_heap, size, gfp, &obj) ? obj : allocate(size, 1, gfp);
+	return ka_alloc_fast(ka_default_heap, size, gfp, &obj) ? obj : allocate(size, 1, gfp);
 }
 
 void free(void *ptr)

@@ -16,7 +16,7 @@ struct ka_bits {
 enum ka_bit_op { KA_BITS_AND, KA_BITS_OR, KA_BITS_XOR };
 
 void __ka_bits_fill(unsigned long *words, size_t at, size_t n, bool value);
-size_t __ka_bits_count(const unsigned long *words, size_t nr_words);
+size_t __ka_bits_count(const unsigned long *words, size_t len);
 int __ka_bits_find(const unsigned long *words, size_t len, size_t from, bool value);
 int __must_check __ka_bits_resize(struct ka_ref ref, size_t len, gfp_t gfp);
 int __ka_bits_combine(struct ka_ref to, struct ka_ref from, enum ka_bit_op op);

@@ -39,7 +39,7 @@ static __always_inline struct ka_store ka_chunk_table(struct ka_ref ref)
 /* A stand-in for an out-of-line call to change, so that the original can stay in registers. */
 struct ka_chunked_copy {
 	struct ka_chunked raw;
-	struct ka_tenancy carrier;	/* the larger of the two */
+	struct ka_arena_owner carrier;	/* the larger of the two */
 };
 
 static __always_inline struct ka_ref ka_chunked_copy(struct ka_ref ref,

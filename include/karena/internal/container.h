@@ -44,7 +44,7 @@ struct ka_type {
 	u32 size, raw_size;	/* of the container, and of its first member */
 	u32 room;		/* the n of its storage */
 	bool carries_heap;
-	void *(*home)(const void *c);	/* its heap, or its struct ka_tenancy */
+	void *(*home)(const void *c);	/* its heap, or its struct ka_arena_owner */
 	u32 elem_size;
 	struct ka_part key, value;
 	struct ka_layout elems;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * Reaching this CPU's cache in the kernel. Each context has its own, so a hit
- * has only preemption to keep out.
+ * Finding this CPU's cache in the kernel. Each context has its own, so a fast path only has to
+ * disable preemption.
  */
 #ifndef _KARENA_INTERNAL_CPU_KERNEL_H
 #define _KARENA_INTERNAL_CPU_KERNEL_H
@@ -14,7 +14,7 @@
 
 /* The first member of struct ka_heap. */
 struct ka_cpus {
-	struct ka_cache __percpu *caches;	/* by context; or ones that always miss */
+	struct ka_cache __percpu *caches;	/* by context; or ones that are never usable */
 };
 
 enum ka_context { KA_TASK, KA_SOFTIRQ, KA_IRQS_OFF, KA_CONTEXTS };
@@ -46,9 +46,9 @@ static __always_inline void ka_cache_move(ka_local_t cache, size_t cls, long by)
 #define ka_want_init_on_alloc(gfp)	want_init_on_alloc(gfp)
 
 /*
- * Is it certain that the caller has interrupted no hit? It has just disabled
- * preemption, and a hit beneath it would have added to @count too. Without
- * that count, the flags must tell: see ka_context_of().
+ * Is it certain that the caller has interrupted no fast path? It has just disabled preemption,
+ * and an interrupted fast path would have added to @count too. A kernel with no preempt count
+ * must look at the interrupt flag: see ka_context_of().
  */
 static __always_inline bool ka_is_outermost(unsigned int count)
 {
@@ -60,7 +60,7 @@ static __always_inline bool ka_is_outermost(unsigned int count)
 /*
  * The cache for any other caller. The preempt count alone cannot choose it: an
  * interrupt drops its part of the count before it exits, and a probe can run
- * then. But interrupts are off, and nothing can interrupt a hit made in that
+ * then. But interrupts are off, and nothing can interrupt a fast path in that
  * state, so all such callers share one cache. An NMI, or a handler that has
  * turned interrupts on, gets KA_CONTEXTS and no cache.
  */
@@ -99,7 +99,7 @@ static __always_inline void ka_cache_leave(void)
 
 void __ka_check_context(void);
 
-/* A hit would work almost anywhere, so a debug kernel holds it to the rules for a miss. */
+/* The fast path works almost anywhere, so debug kernels hold it to the slow path's rules. */
 static __always_inline void ka_might_free(void)
 {
 	if (KA_CHECKS_CONTEXT)

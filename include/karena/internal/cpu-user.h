@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * Reaching this thread's cache in userspace. The thread says that it is busy for as
- * long as it uses the cache, so that another can drain it: see mm/user/drain.c.
+ * Finding this thread's cache in userspace. The thread says that it is busy for as
+ * long as it uses the cache, so that another can drain it: see mm/core/user/drain.c.
  * Writes to a cache are atomic because ka_heap_stats() reads it from outside.
  */
 #ifndef _KARENA_INTERNAL_CPU_USER_H
@@ -9,7 +9,7 @@
 
 /* The first member of struct ka_heap. */
 struct ka_cpus {
-	size_t id;	/* an index into every thread's table; or past its end, to miss */
+	size_t id;	/* an index into every thread's table, or SIZE_MAX during a bypass */
 };
 
 struct ka_cache_table {

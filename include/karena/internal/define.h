@@ -19,7 +19,7 @@
 #define __KA_WITH(local, type, fn, params, call)			\
 	__KA_FUNCTION(inline, type, fn, params, local __ka_uninitialized, call)
 
-/* Tracking blames the caller of the outermost function that is named as karena's own are. */
+/* For a function that ends in a call that allocates. Tracking needs that call's return address. */
 #define __KA_ALLOCATES(type, fn, params, call)				\
 	__KA_HOT(type __must_check, fn, params, __ka_no_tail(call))
 
@@ -162,10 +162,9 @@ __KA_WITH(char aside[__ka_aside_size(name, storage)],						\
 	  void, name##_move, (struct name *to, struct name *from),				\
 	  ka_move(__ka_ref(name, to), __ka_ref(name, from), __##name##_release, aside,		\
 		  sizeof(aside)))								\
-__KA_COLD(int __must_check, name##_clone, (struct name *to, const struct name *from, gfp_t gfp), \
-	  __ka_no_tail(__ka_clone(__ka_copy_ref(name, to), __ka_ref(name, from), name##_len(to), \
-				  name##_allocated_size(to) ? NULL : __##name##_release,	\
-				  kind##_clone, gfp)))
+__KA_ALLOCATES(int, name##_clone, (struct name *to, const struct name *from, gfp_t gfp),	\
+	       __ka_clone(__ka_copy_ref(name, to), __ka_ref(name, from), name##_len(to),	\
+			  name##_allocated_size(to) ? NULL : __##name##_release, kind##_clone, gfp))
 
 /*
  * A loop, with @declare for its variable and @assign to set that from the cursor, it_loop.at.

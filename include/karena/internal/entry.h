@@ -8,19 +8,40 @@
 
 #include <karena/internal/sparse.h>
 
-/* The entry for a key. @status is 0 if it was there, 1 if it is new and unwritten, or an errno. */
+/*
+ * The entry for a key. @status is 0 if it was there, 1 if it is new and unwritten, or an errno.
+ * -EAGAIN means that the key is missing, and that adding it takes the slow path.
+ */
 struct ka_claim {
-	void *entry;
+	union {
+		void *entry;
+		u64 place;	/* with -EAGAIN: the key's hash, or its rank in a sorted map */
+	};
 	int status;
 };
 
-typedef struct ka_claim ka_claim_fn(void *c, const void *key, gfp_t gfp);
+struct ka_claim __ka_table_add(struct ka_ref ref, const void *key, u64 hash, gfp_t gfp);
+struct ka_claim __ka_sorted_add(struct ka_ref ref, size_t at, gfp_t gfp);
+
+typedef struct ka_claim ka_claim_fn(void *c, const void *key);
 typedef size_t ka_remove_if_fn(void *c, ka_test_fn *test, void *ctx);
 typedef void *ka_lookup_fn(const void *c, const void *key);
 
 static __always_inline bool ka_is_sparse(const struct ka_type *type)
 {
 	return type->kind == KA_SPARSE || type->kind == KA_TABLE;
+}
+
+/* @claim need not be inlined. The slow path is called from here, so tracking sees the user. */
+static __always_inline struct ka_claim ka_claim(struct ka_ref ref, ka_claim_fn *claim,
+						const void *key, gfp_t gfp)
+{
+	const struct ka_claim got = claim(ref.c, key);
+
+	if (ka_likely(got.status >= 0) || got.status != -EAGAIN)
+		return got;
+	return ref.type->kind == KA_TABLE ? __ka_table_add(ref, key, got.place, gfp) :
+					    __ka_sorted_add(ref, got.place, gfp);
 }
 
 static __always_inline size_t ka_entries_len(struct ka_ref ref)
@@ -91,7 +112,7 @@ static __always_inline int __must_check
 ka_entry_put(struct ka_ref ref, ka_claim_fn *claim, void *key, void *value, gfp_t gfp)
 {
 	const struct ka_type *type = ref.type;
-	const struct ka_claim got = claim(ref.c, key, gfp);
+	const struct ka_claim got = ka_claim(ref, claim, key, gfp);
 	bool old_key;
 
 	if (ka_unlikely(got.status < 0))
@@ -114,7 +135,7 @@ static __always_inline int __must_check
 ka_entry_put_key(struct ka_ref ref, ka_claim_fn *claim, void *key, gfp_t gfp)
 {
 	const struct ka_part *part = &ref.type->key;
-	const struct ka_claim got = claim(ref.c, key, gfp);
+	const struct ka_claim got = ka_claim(ref, claim, key, gfp);
 
 	if (ka_unlikely(got.status < 0))
 		return got.status;
@@ -134,7 +155,7 @@ ka_entry_exchange(struct ka_ref ref, ka_claim_fn *claim, void *key, void *value,
 	struct ka_claim got;
 
 	__builtin_memcpy(tmp, value, type->value.size);
-	got = claim(ref.c, key, gfp);
+	got = ka_claim(ref, claim, key, gfp);
 	if (ka_unlikely(got.status < 0))
 		return got.status;
 	if (got.status)
@@ -152,7 +173,7 @@ static __always_inline int __must_check
 ka_entry_add(struct ka_ref ref, ka_claim_fn *claim, const void *key, const void *value, void *held,
 	     gfp_t gfp)
 {
-	const struct ka_claim got = claim(ref.c, key, gfp);
+	const struct ka_claim got = ka_claim(ref, claim, key, gfp);
 	void *stored;
 
 	if (ka_unlikely(got.status < 0))
@@ -170,7 +191,7 @@ ka_entry_add(struct ka_ref ref, ka_claim_fn *claim, const void *key, const void 
 static __always_inline void *__must_check
 ka_entry_find_or_add(struct ka_ref ref, ka_claim_fn *claim, const void *key, bool *added, gfp_t gfp)
 {
-	const struct ka_claim got = claim(ref.c, key, gfp);
+	const struct ka_claim got = ka_claim(ref, claim, key, gfp);
 
 	if (added)
 		*added = got.status > 0;
@@ -178,7 +199,7 @@ ka_entry_find_or_add(struct ka_ref ref, ka_claim_fn *claim, const void *key, boo
 		__builtin_memset(got.entry, 0, ref.type->elem_size);
 		ka_part_store(&ref.type->key, got.entry, key);
 	}
-	return got.entry;
+	return got.status < 0 ? NULL : got.entry;
 }
 
 /* How many of @ref's keys @other lacks, counting no further than @most. */

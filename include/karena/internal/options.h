@@ -13,7 +13,7 @@
 #define __ka_is_bytes(type)	__ka_same_type(type, u8[sizeof(type)])
 
 #define __ka_points_to(type, to)					\
-	(__ka_same_type(type, to *) || __ka_same_type(type, const to *) ||	\
+	(__ka_same_type(type, to *) || __ka_same_type(type, const to *) || \
 	 __ka_same_type(type, volatile to *) || __ka_same_type(type, const volatile to *))
 #define __ka_is_string(type)	(__ka_points_to(type, char) || __ka_points_to(type, s8) || \
 				 __ka_points_to(type, u8))

@@ -283,17 +283,29 @@ ka_scratch_alloc(struct ka_heap *heap, size_t len, size_t size, size_t align, gf
 	return *scratch ? 0 : -ENOMEM;
 }
 
+/* ka_merge_sort() for one comparison. */
+typedef void ka_merge_fn(void *data, size_t len, void *scratch, void *ctx);
+
 static __always_inline int __must_check
-ka_stable_sort(struct ka_order o, void *data, size_t len, size_t align, gfp_t gfp)
+ka_stable_sort(ka_merge_fn *sort, void *data, size_t len, size_t size, size_t align, void *ctx,
+	       gfp_t gfp)
 {
 	void *scratch;
-	const int err = ka_scratch_alloc(ka_default_heap, len, o.size, align, gfp, &scratch);
+	const int err = ka_scratch_alloc(ka_default_heap, len, size, align, gfp, &scratch);
 
 	if (err)
 		return err;
-	ka_merge_sort(o, data, len, scratch);
+	sort(data, len, scratch, ctx);
 	ka_free(ka_default_heap, scratch);
 	return 0;
 }
+
+#define __ka_order(name, ctx, tmp)					\
+	((struct ka_order){ __##name##_less, ctx, sizeof(name##_elem_t), tmp })
+
+#define __KA_MERGE_SORT(name)									\
+__KA_WITH(name##_elem_t tmp, void, __##name##_merge_sort,					\
+	  (void *data, size_t len, void *scratch, void *ctx),					\
+	  ka_merge_sort(__ka_order(name, ctx, &tmp), data, len, scratch))
 
 #endif

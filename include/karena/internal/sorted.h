@@ -88,28 +88,34 @@ static __always_inline size_t ka_sorted_get_many(struct ka_ref ref, const void *
 	return found;
 }
 
-static __always_inline struct ka_claim ka_sorted_claim(struct ka_ref ref, const void *key,
-						       gfp_t gfp)
+/* Open a gap at rank @at, in a map that has room. */
+static __always_inline struct ka_claim ka_sorted_claim_at(struct ka_ref ref, size_t at)
+{
+	const size_t len = ka_array_len(ref);
+
+	ka_store_claim(ka_array_store(ref), 1);
+	if (at != len) {
+		ka_note_change(ref);
+		memmove(ka_array_slot(ref, at + 1), ka_array_slot(ref, at),
+			(len - at) * ref.type->elem_size);
+	}
+	return (struct ka_claim){ .entry = ka_array_slot(ref, at), .status = 1 };
+}
+
+static __always_inline struct ka_claim ka_sorted_claim(struct ka_ref ref, const void *key)
 {
 	const struct ka_order o = ka_sorted_order(ref, NULL);
 	const size_t len = ka_array_len(ref);
 	size_t at;
-	int err;
 
 	if (!ka_check_busy(ref, KA_IDLE))
-		return (struct ka_claim){ NULL, -EBUSY };
+		return (struct ka_claim){ .status = -EBUSY };
 	at = ka_bound(o, ka_array_data(ref), len, key, KA_LOWER_BOUND);
 	if (at < len && !ka_less(o, key, ka_array_slot(ref, at)))
-		return (struct ka_claim){ ka_array_slot(ref, at), 0 };
-	err = ka_store_expand(ka_array_store(ref), 1, gfp);
-	if (err)
-		return (struct ka_claim){ NULL, err };
-	ka_store_claim(ka_array_store(ref), 1);
-	if (at != len) {
-		ka_note_change(ref);
-		memmove(ka_array_slot(ref, at + 1), ka_array_slot(ref, at), (len - at) * o.size);
-	}
-	return (struct ka_claim){ ka_array_slot(ref, at), 1 };
+		return (struct ka_claim){ .entry = ka_array_slot(ref, at), .status = 0 };
+	if (ka_unlikely(len == ka_array_capacity(ref)))
+		return (struct ka_claim){ .place = at, .status = -EAGAIN };
+	return ka_sorted_claim_at(ref, at);
 }
 
 /* Move the entry to @out; or with no @out, destroy it. */
@@ -132,14 +138,14 @@ static __always_inline bool ka_sorted_remove(struct ka_ref ref, const void *key,
 
 /* Only the sort of the new entries is here, so that it has the comparison inlined. */
 static __always_inline int __must_check
-ka_sorted_build(struct ka_ref ref, const void *entries, size_t n, void *tmp, gfp_t gfp)
+ka_sorted_build(struct ka_ref ref, const void *entries, size_t n, ka_merge_fn *sort, gfp_t gfp)
 {
 	struct ka_build build;
 	const int err = __ka_sorted_begin_build(ref, &build, entries, n, gfp);
 
 	if (err || !build.n)
 		return err;
-	ka_merge_sort(ka_sorted_order(ref, tmp), build.entries, build.n, build.scratch);
+	sort(build.entries, build.n, build.scratch, NULL);
 	__ka_sorted_end_build(ref, &build);
 	return 0;
 }

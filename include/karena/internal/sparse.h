@@ -107,7 +107,7 @@ static __always_inline bool ka_sparse_check(struct ka_ref ref, size_t index, con
 {
 	if (ka_likely(ka_sparse_is_valid(ref, index)))
 		return true;
-	__ka_report(KA_MISUSE_RANGE, "%s: index %zd holds no element", call, index);
+	ka_warn_misuse(KA_MISUSE_RANGE, "%s: index %zd holds no element", call, index);
 	return false;
 }
 
@@ -155,8 +155,8 @@ static __always_inline bool ka_sparse_step(struct ka_ref ref, struct ka_cursor *
 	return ka_loop_check(ref, ka_is_unchanged(ref, at)) && ka_sparse_advance(ref, at, &index);
 }
 
-/* Returns the index of a new element, which is unwritten, or an errno. */
-static __always_inline int __must_check ka_sparse_claim(struct ka_ref ref, gfp_t gfp)
+/* Returns the index of a new element, which is unwritten; or -EAGAIN if that takes a call. */
+static __always_inline int __must_check ka_sparse_try_claim(struct ka_ref ref)
 {
 	const struct ka_store slots = ka_array_store(ref);
 	struct ka_sparse *raw = ka_sparse(ref);
@@ -170,7 +170,7 @@ static __always_inline int __must_check ka_sparse_claim(struct ka_ref ref, gfp_t
 	} else {
 		index = slots.raw->len;
 		if (ka_unlikely(index % KA_WORD_BITS == 0 || index == ka_store_capacity(slots)))
-			return __ka_sparse_append(ref, gfp);
+			return -EAGAIN;
 		/* There are no holes, so the summary has this word already. */
 		ka_store_claim(slots, 1);
 		ka_bit_assign(ka_live_words(ref), index, true);
@@ -178,6 +178,14 @@ static __always_inline int __must_check ka_sparse_claim(struct ka_ref ref, gfp_t
 	if (index > KA_MAX_LEN)
 		__builtin_unreachable();
 	return index;
+}
+
+/* Returns the index of a new element, which is unwritten, or an errno. */
+static __always_inline int __must_check ka_sparse_claim(struct ka_ref ref, gfp_t gfp)
+{
+	const int index = ka_sparse_try_claim(ref);
+
+	return ka_likely(index >= 0) ? index : __ka_sparse_append(ref, gfp);
 }
 
 static __always_inline int __must_check ka_sparse_add(struct ka_ref ref, const void *elem,

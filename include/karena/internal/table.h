@@ -28,7 +28,6 @@ __attribute__((__pure__)) u64 __ka_strong_hash_words(u64 seed0, u64 seed1, ka_ha
 						     u64 first, u64 second);
 
 size_t __ka_table_capacity(struct ka_ref ref);
-int __must_check __ka_table_prepare(struct ka_ref ref, u64 hash, gfp_t gfp);
 void __ka_table_mend(struct ka_ref ref, u64 hash, u32 passed);
 void __ka_table_wipe(struct ka_ref ref);
 void __ka_table_rehash(struct ka_ref ref);
@@ -218,7 +217,7 @@ static __always_inline void ka_table_index_all(struct ka_ref ref)
 	ka_index(ref)->longest = copy.index.longest;
 }
 
-static __always_inline struct ka_claim ka_table_claim(struct ka_ref ref, const void *key, gfp_t gfp)
+static __always_inline struct ka_claim ka_table_claim(struct ka_ref ref, const void *key)
 {
 	struct ka_index *index = ka_index(ref);
 	struct ka_place place __ka_uninitialized;
@@ -226,27 +225,19 @@ static __always_inline struct ka_claim ka_table_claim(struct ka_ref ref, const v
 	u64 hash;
 
 	if (!ka_check_hooks(ref, KA_IDLE))
-		return (struct ka_claim){ NULL, -EBUSY };
+		return (struct ka_claim){ .status = -EBUSY };
 	hash = ka_table_hash(ref, key);
 	if (ka_likely(index->groups.len)) {
 		void *entry = ka_table_probe(ref, hash, key, NULL, &place);
 
 		if (entry)
-			return (struct ka_claim){ entry, 0 };
+			return (struct ka_claim){ .entry = entry, .status = 0 };
 	}
-	if (ka_unlikely(ka_sparse_len(ref) >= index->limit)) {
-		const int rebuilt = __ka_table_prepare(ref, hash, gfp);
-
-		if (rebuilt < 0)
-			return (struct ka_claim){ NULL, rebuilt };
-		if (rebuilt)
-			hash = ka_table_hash(ref, key);
-	}
-	elem = ka_sparse_claim(ref, gfp);
+	elem = ka_likely(ka_sparse_len(ref) < index->limit) ? ka_sparse_try_claim(ref) : -EAGAIN;
 	if (ka_unlikely(elem < 0))
-		return (struct ka_claim){ NULL, elem };
+		return (struct ka_claim){ .place = hash, .status = -EAGAIN };
 	ka_index_insert(index, ka_table_controls(ref), hash, elem);
-	return (struct ka_claim){ ka_array_slot(ref, elem), 1 };
+	return (struct ka_claim){ .entry = ka_array_slot(ref, elem), .status = 1 };
 }
 
 static __always_inline void ka_table_unindex(struct ka_ref ref, struct ka_place place)
@@ -279,7 +270,7 @@ static __always_inline int ka_table_remove_at(struct ka_ref ref, size_t index, c
 		return -EBUSY;
 	elem = ka_array_slot(ref, index);
 	if (!ka_table_probe(ref, ka_table_hash(ref, elem), NULL, elem, &place)) {
-		__ka_report(KA_MISUSE_KEY, "%s: the key at index %zu has changed", call, index);
+		ka_warn_misuse(KA_MISUSE_KEY, "%s: the key at index %zu has changed", call, index);
 		return -EINVAL;
 	}
 	ka_table_unindex(ref, place);

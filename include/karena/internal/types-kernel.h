@@ -28,7 +28,7 @@ MODULE_INFO(import_ns, "KARENA");
 #endif
 
 /* Tell kmemleak that an object in our own pages has an owner, or has none any more. */
-#define ka_leak_note(obj, size, gfp)	kmemleak_alloc(obj, size, 1, gfp)
-#define ka_leak_forget			kmemleak_free
+#define ka_kmemleak_alloc(obj, size, gfp)	kmemleak_alloc(obj, size, 1, gfp)
+#define ka_kmemleak_free			kmemleak_free
 
 #endif

@@ -68,9 +68,9 @@ typedef unsigned int gfp_t;
 #define KA_MAX_SLAB		32768
 #define KA_DMA_ALIGN		1
 
-#define ka_leak_note(obj, size, gfp)	((void)0)
+#define ka_kmemleak_alloc(obj, size, gfp)	((void)0)
 
-static inline void ka_leak_forget(const void *obj)
+static inline void ka_kmemleak_free(const void *obj)
 {
 	(void)obj;
 }

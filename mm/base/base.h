@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * The base layer: the data formats and small tools that the allocator is built from.
+ * Nothing here knows struct ka_heap.
+ *
+ *	class.c			the size classes, and the layout of their pools
+ *	tag.h			the word that says which heap and class a page belongs to
+ *	bundle.h		a stack of pointers to free objects
+ *	tree.h			extents, and two tables that find them by address
+ *	name.c			checking, escaping and hashing names
+ *	misuse.c		warnings of misuse, and the traps that tests catch them with
+ */
+#ifndef KA_BASE_H
+#define KA_BASE_H
+
+#include <karena/internal/secret.h>
+
+#include "../os/platform.h"
+
+#pragma GCC visibility push(hidden)
+
+#include "bundle.h"
+#include "tag.h"
+#include "tree.h"
+
+/* class.c */
+#define KA_ALL_CLASSES	(~0ULL)	/* a set of classes has a bit for each */
+#define KA_RECYCLER_MAX	16
+
+struct ka_class {
+	u8 min_order, max_order;	/* of its pools */
+	u8 bundle;			/* objects in a full bundle */
+	u8 recycler;			/* bundles in a full recycler */
+	u16 slots[4];			/* in a pool of each order */
+	const s16 *shuffled[4];		/* those slots in random order, in u64s from the last one */
+};
+
+extern struct ka_class ka_class_info[KA_CLASSES];
+void ka_classes_init(void);
+
+/* Good enough to shuffle with, given a secret seed. */
+static inline unsigned int ka_random_below(u64 *state, unsigned int limit)
+{
+	*state = *state * 0xd1342543de82ef95ULL + 1;
+	return (*state >> 32) * limit >> 32;
+}
+
+/* What an object takes of a slot: its size and, under a sanitizer, an aligned red zone. */
+static inline size_t ka_padded_size(size_t size, size_t align)
+{
+	size = ALIGN(size, align);
+	if (ka_sanitized())
+		size += max3(ka_usual_align(size), align, (size_t)KA_MIN_ALIGN);
+	return size;
+}
+
+/* All the alignment that @req must get. vmalloc memory is aligned only to a page. */
+static inline size_t ka_align_for(const struct ka_request *req)
+{
+	const size_t usual = ka_usual_align(req->size);
+
+	return max(req->align, req->may_vmalloc ? min_t(size_t, usual, PAGE_SIZE) : usual);
+}
+
+/* name.c. A label is a name with every byte escaped, and a serial number. */
+#define KA_LABEL_SIZE	(3 * KA_NAME_MAX + 24)
+
+const char *ka_name_error(const char *name);
+const char *ka_label(char label[KA_LABEL_SIZE], const char *name);
+void *ka_name_key(const char *name, size_t len);
+
+/* misuse.c */
+extern raw_spinlock_t ka_traps_lock;
+void ka_warn_kfrees(const char *heap_name, unsigned int n);
+
+#pragma GCC visibility pop
+
+#endif

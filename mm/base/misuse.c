@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Warnings of misuse. Every layer reports a caller's mistake through ka_warn_misuse(). If the
+ * calling task has set a trap, as a test does, the message goes there instead of to the log.
+ */
+#include "base.h"
+
+DEFINE_RAW_SPINLOCK(ka_traps_lock);
+static struct ka_trap *traps;	/* the newest first */
+
+void ka_trap_begin(struct ka_trap *trap)
+{
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&ka_traps_lock, flags);
+	*trap = (struct ka_trap){ .task = ka_task(), .next = traps };
+	traps = trap;
+	raw_spin_unlock_irqrestore(&ka_traps_lock, flags);
+}
+EXPORT_SYMBOL_KARENA(ka_trap_begin);
+
+enum ka_misuse ka_trap_end(struct ka_trap *trap)
+{
+	struct ka_trap **link = &traps;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&ka_traps_lock, flags);
+	while (*link && *link != trap)
+		link = &(*link)->next;
+	if (*link)
+		*link = trap->next;
+	raw_spin_unlock_irqrestore(&ka_traps_lock, flags);
+	return trap->kind;
+}
+EXPORT_SYMBOL_KARENA(ka_trap_end);
+
+static struct ka_trap *own_trap(void)
+{
+	const void *task = ka_task();
+	struct ka_trap *trap;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&ka_traps_lock, flags);
+	trap = traps;
+	while (trap && trap->task != task)
+		trap = trap->next;
+	raw_spin_unlock_irqrestore(&ka_traps_lock, flags);
+	return trap;
+}
+
+void ka_warn_misuse(enum ka_misuse kind, const char *fmt, ...)
+{
+	struct ka_trap *trap = own_trap();
+	char message[KA_MESSAGE_MAX];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(trap ? trap->message : message, KA_MESSAGE_MAX, fmt, args);
+	va_end(args);
+
+	if (trap) {
+		trap->count++;
+		trap->kind = kind;
+	} else if (kind == KA_MISUSE_LEAK) {
+		pr_err("%s\n", message);
+	} else {
+		ka_warn(message);
+	}
+}
+EXPORT_SYMBOL_KARENA(ka_warn_misuse);
+
+void __ka_warn_range(const char *call, size_t at, size_t n, size_t len)
+{
+	if (n <= 1)
+		ka_warn_misuse(KA_MISUSE_RANGE, "%s: index %zd is out of range for length %zu",
+			       call, at, len);
+	else
+		ka_warn_misuse(KA_MISUSE_RANGE, "%s: %zu from index %zd do not fit length %zu",
+			       call, n, at, len);
+}
+EXPORT_SYMBOL_KARENA(__ka_warn_range);
+
+/* For @n objects, which may be none, that are found to have been passed to kfree(). */
+void ka_warn_kfrees(const char *heap_name, unsigned int n)
+{
+	if (unlikely(n))
+		ka_warn_misuse(KA_MISUSE_KFREE,
+			       "heap \"%s\": %u of its objects went to kfree(); tracking shows who",
+			    heap_name, n);
+}

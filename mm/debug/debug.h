@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * The debug layer: all that exists to find faults and leaks in a heap's users.
+ *
+ *	hooks.c			what the heap layer calls as an object goes out or comes back
+ *	identify.c		what a pointer is, and the message if it is not a live object
+ *	quarantine.c		under a sanitizer, a delay before a freed object is used again
+ *	inject.c		failure injection
+ *	track.c, caller.c	who allocated each live object
+ *	samples.c		the sizes that the report compares over time
+ *	kernel/kfree_probe.c	catching a kfree() of a tracked object
+ *
+ * A feature that must see every object sets a bit in heap->bypass, so it costs nothing while it
+ * is off. The state is in struct ka_debug, under a lock that the allocator does not use.
+ */
+#ifndef KA_DEBUG_H
+#define KA_DEBUG_H
+
+#include <karena/internal/task.h>
+
+#include "../core/core.h"
+
+#pragma GCC visibility push(hidden)
+
+enum {
+	KA_BYPASS_SANITIZER = KA_BYPASS_DEBUG,
+	KA_BYPASS_INJECT = KA_BYPASS_DEBUG << 1,
+	KA_BYPASS_INJECT_ALL = KA_BYPASS_DEBUG << 2,
+	KA_BYPASS_TRACK = KA_BYPASS_DEBUG << 3,
+};
+
+/* It changes atomically, under no lock. */
+struct ka_countdown {
+	unsigned long left;	/* requests until the injected failure, or 0 */
+	bool keep_failing;
+};
+
+struct ka_tracker {
+	struct ka_tree objects, sites, functions;
+	struct ka_function *newest;	/* of a list of all the functions */
+};
+
+#define KA_TREND	4
+
+/* A size at the last few checkpoints, the newest first. It is under ka_heaps_mutex. */
+struct ka_trend {
+	size_t at[KA_TREND];
+	unsigned int len;
+};
+
+/* The sizes that an owner has published for one container. */
+struct ka_published {
+	struct ka_extent key;
+	struct list_head link;
+	size_t used, allocated;
+	unsigned long samples;
+	unsigned long slack_samples;	/* the latest ones in a row that were over half slack */
+	struct ka_trend trend;		/* of @used */
+	char name[KA_NAME_MAX + 1];
+};
+
+struct ka_debug {
+	struct ka_countdown injection;
+	struct ka_trend trend;			/* of the heap's live bytes */
+
+	spinlock_t lock;			/* the rest */
+	struct ka_quarantine *quarantine;	/* NULL without a sanitizer */
+	/* Records leave these only under ka_heaps_mutex too, so its holder can walk them. */
+	struct ka_tracker tracker;
+	struct list_head published;
+	struct ka_tree published_by_name;
+	size_t nr_published;
+};
+
+/* hooks.c */
+int __must_check ka_debug_init(struct ka_heap *heap);
+void ka_debug_exit(struct ka_heap *heap);
+void ka_debug_alloc(struct ka_heap *heap, void *ptr, const struct ka_request *req);
+void ka_debug_free(struct ka_heap *heap, const struct ka_object *obj);
+
+/* identify.c */
+enum ka_misuse ka_examine(struct ka_heap *heap, const void *ptr, struct ka_object *obj);
+bool __must_check ka_identify(struct ka_heap *heap, const void *ptr, const char *call,
+			      struct ka_object *obj);
+bool __must_check ka_identify_to_free(struct ka_heap *heap, const void *ptr, const char *call,
+				      struct ka_object *obj);
+void ka_identify_pooled(const struct ka_heap *heap, struct ka_object *obj);
+void ka_warn_bad_pointer(const struct ka_heap *heap, const void *ptr, const char *call,
+			 enum ka_misuse kind);
+
+/* quarantine.c */
+int __must_check ka_quarantine_init(struct ka_heap *heap);
+void ka_quarantine_put(struct ka_heap *heap, const struct ka_object *obj);
+void ka_quarantine_drain(struct ka_heap *heap);
+size_t ka_quarantine_bytes(const struct ka_heap *heap);
+size_t ka_quarantine_count(const struct ka_heap *heap, unsigned int cls);
+
+/* inject.c */
+static inline bool ka_is_injecting(const struct ka_heap *heap)
+{
+	return READ_ONCE(heap->bypass) & (KA_BYPASS_INJECT | KA_BYPASS_INJECT_ALL);
+}
+
+bool ka_should_fail(struct ka_heap *heap, gfp_t gfp);
+
+/* track.c */
+static inline bool ka_is_tracked(const struct ka_heap *heap)
+{
+	return READ_ONCE(heap->bypass) & KA_BYPASS_TRACK;
+}
+
+/* What one function has live in one heap. */
+struct ka_usage {
+	size_t objects, bytes;
+	char function[KA_SYMBOL_MAX], place[KA_SYMBOL_MAX], module[KA_NAME_MAX + 1];
+};
+
+typedef void ka_usage_fn(const struct ka_heap *heap, const struct ka_usage *usage, void *arg);
+
+void ka_track_alloc(struct ka_heap *heap, const struct ka_object *obj,
+		    const struct ka_request *req);
+void ka_track_free(struct ka_heap *heap, const void *ptr);
+void ka_track_set(struct ka_heap *heap, bool on);
+void ka_track_forget(struct ka_heap *heap);
+void ka_track_for_each(struct ka_heap *heap, ka_usage_fn *fn, void *arg);
+
+/* caller.c */
+unsigned long ka_caller_of(const struct ka_request *req);
+
+/* samples.c */
+int ka_published_update(struct ka_heap *heap, const char *name, size_t used, size_t allocated,
+			gfp_t gfp);
+bool ka_published_remove(struct ka_heap *heap, const char *name);
+bool ka_published_next(struct ka_heap *heap, struct ka_published **at, struct ka_published *copy);
+void ka_trends_add(struct ka_heap *heap, size_t live_bytes);
+bool ka_trend_grows(const struct ka_trend *trend);
+
+#ifdef __KERNEL__
+/* kernel/kfree_probe.c. This is part of each tracked object's record. */
+struct ka_kfree_entry {
+	struct ka_extent key;	/* in a bucket, while its size is not 0 */
+	struct ka_heap *heap;
+};
+
+void ka_kfree_probe_add(struct ka_kfree_entry *entry, struct ka_heap *heap, void *ptr);
+void ka_kfree_probe_remove(struct ka_kfree_entry *entry);
+void ka_kfree_probe_update(void);
+#else
+struct ka_kfree_entry {};
+
+#define ka_kfree_probe_add(entry, heap, ptr)	((void)0)
+#define ka_kfree_probe_remove(entry)		((void)0)
+#define ka_kfree_probe_update()			((void)0)
+#endif
+
+#pragma GCC visibility pop
+
+#endif

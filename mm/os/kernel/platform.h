@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* The kernel's types, constants and inline functions for ../platform.h, which describes them. */
+#ifndef KA_KERNEL_PLATFORM_H
+#define KA_KERNEL_PLATFORM_H
+
+#include <linux/llist.h>
+#include <linux/nodemask.h>
+#include <linux/vmstat.h>
+
+#pragma GCC visibility push(hidden)
+
+/* The range of addresses that have a struct page, and the page of the first. */
+struct ka_direct_map {
+	unsigned long base, len;
+	struct page *pages;
+};
+
+extern struct ka_direct_map ka_direct_map;
+
+static __always_inline bool ka_tag_of(const void *ptr, unsigned long *tag)
+{
+	const bool linear = IS_ENABLED(CONFIG_SPARSEMEM_VMEMMAP) || IS_ENABLED(CONFIG_FLATMEM);
+	const unsigned long offset = (unsigned long)ptr - ka_direct_map.base;
+	struct page *page;
+
+	/* The length only grows, and does so before a new pool hands out an object. */
+	if (unlikely(offset >= data_race(ka_direct_map.len)))
+		return false;
+	page = linear ? ka_direct_map.pages + (offset >> PAGE_SHIFT) : virt_to_page(ptr);
+	/* Only a page that is not karena's can change meanwhile. */
+	*tag = data_race(page_private(compound_head(page)));
+	return true;
+}
+
+static __always_inline unsigned long ka_read_nocheck(const unsigned long *obj)
+{
+	return KA_SANITIZED ? READ_ONCE_NOCHECK(*obj) : *obj;
+}
+
+#define ka_want_init_on_free()	want_init_on_free()
+#define KA_CAN_RESIZE		false
+#define ka_nodes()		nr_node_ids
+#define ka_local_node()		numa_mem_id()
+#define ka_sanitized()		KA_SANITIZED
+
+/* Hardened usercopy bounds a copy only in a compound page, which order 0 cannot be. */
+#define KA_SMALLEST_ORDER	(IS_ENABLED(CONFIG_HARDENED_USERCOPY) && PAGE_SHIFT < KA_POOL_SHIFT)
+
+#define KA_MAX_CONTIGUOUS	KMALLOC_MAX_SIZE
+#define KA_MAX_USUAL_ALIGN	KMALLOC_MAX_SIZE
+#define KA_HAS_SHRINKER		true
+#define KA_HAS_COMPOUND		true
+#define KA_POOL_GAP		32
+
+#define ka_is_vmalloc(ptr)	is_vmalloc_addr(ptr)
+
+/* With KASAN's red zones, kmalloc() needs a high order for less than a page too. */
+static inline bool ka_may_vmalloc(size_t size, gfp_t gfp)
+{
+	return (size > PAGE_SIZE || ka_sanitized()) && gfpflags_allow_blocking(gfp) &&
+	       !(gfp & (__GFP_DMA | __GFP_DMA32 | __GFP_THISNODE));
+}
+
+/*
+ * The DMA layer bounces a buffer only if kmalloc() would have put one of that
+ * size in a cache line with others. So ours must be no less aligned.
+ */
+static inline size_t ka_dma_align(size_t size)
+{
+	if (KA_DMA_ALIGN <= KA_MIN_ALIGN)
+		return 1;
+	size = kmalloc_size_roundup(clamp_t(size_t, size, 1, 2 * KA_DMA_ALIGN));
+	return min_t(size_t, size & -size, KA_DMA_ALIGN);
+}
+
+/* This feeds KReclaimable and MemAvailable. */
+static inline void ka_count_reclaimable(int node, long bytes)
+{
+	mod_node_page_state(NODE_DATA(node), NR_KERNEL_MISC_RECLAIMABLE, bytes >> PAGE_SHIFT);
+}
+
+#define KA_HAS_KMEMLEAK		IS_ENABLED(CONFIG_DEBUG_KMEMLEAK)
+#define ka_kmemleak_not_leak		kmemleak_not_leak
+
+static inline void ka_kmemleak_scan_from(const void *record, const void *from, gfp_t gfp)
+{
+	if (!ka_kmemleak_knows(gfp))
+		return;
+	if (from)
+		kmemleak_scan_area(from, SIZE_MAX, gfp);
+	else
+		kmemleak_no_scan(record);
+}
+
+struct ka_backing {
+	void *base;	/* as its allocator returned it */
+	union {
+		struct page *first_page;	/* of a vmalloc area, to notice a stray kvfree() */
+		struct llist_node to_vfree;
+	};
+};
+
+static inline bool ka_may_wait(gfp_t gfp)
+{
+	return gfpflags_allow_blocking(gfp);
+}
+
+static inline const void *ka_task(void)
+{
+	return in_task() ? current : NULL;
+}
+
+/* Those of a caller's flags that apply to memory that other callers will share. */
+static inline gfp_t ka_shared_gfp(gfp_t gfp)
+{
+	return gfp & (__GFP_RECLAIM | __GFP_IO | __GFP_FS | __GFP_HIGH | __GFP_NORETRY |
+		      __GFP_RETRY_MAYFAIL | __GFP_NOLOCKDEP);
+}
+
+/* For work that any CPU may do. It stays off isolated CPUs, and reclaim may wait for it. */
+extern struct workqueue_struct *ka_unbound_queue;
+
+struct ka_memory;
+
+/* Does anybody else hold a reference to these pages of a pool or a block? */
+bool ka_pages_are_shared(const void *pages, size_t bytes);
+/*
+ * Make sendpage_ok() false for an object of any size, as it is for a slab object. Returns
+ * false if it was so already. Otherwise ka_pages_allow_sends() must come before the free.
+ */
+bool ka_pages_forbid_sends(const void *obj, size_t size);
+void ka_pages_allow_sends(const void *obj, size_t size);
+/* Count the kfree() calls on these pages since the last count, and undo their effect. */
+unsigned int ka_pages_count_kfrees(void *pages, size_t bytes);
+/* As ka_pages_count_kfrees(), as far as that can be known. It may set @memory->lost. */
+unsigned int ka_memory_count_kfrees(struct ka_memory *memory);
+
+int __must_check ka_pages_init(void);
+void ka_pages_exit(void);
+void *__must_check ka_pages_get(unsigned int order, size_t from, size_t bytes, bool may_be_held,
+				int node, gfp_t gfp);
+
+#pragma GCC visibility pop
+
+#endif
