@@ -163,44 +163,30 @@ bool ka_block_free(struct ka_heap *heap, const void *ptr)
 }
 
 /*
- * Grow a large block to *@size without a copy. If its capacity covers @need, *@size is lowered
- * to fit that. Returns its start, or NULL if the block is as it was.
+ * Resize a large block to *@size without a copy. If it grows and its capacity covers @need,
+ * *@size is lowered to fit that. Returns its start, or NULL if the block is as it was.
  */
-void *ka_block_grow(struct ka_heap *heap, const void *ptr, size_t need, size_t *size, gfp_t gfp)
+void *ka_block_realloc(struct ka_heap *heap, const void *ptr, size_t need, size_t *size, gfp_t gfp)
 {
 	struct ka_block *block = ka_blocks_remove(&heap->blocks, ptr);
-	bool grown;
+	bool done;
 	void *start;
 
 	if (!block)
 		return NULL;
-	if (need <= block->memory.capacity)
+	done = need > block->extent.size && need <= block->memory.capacity;
+	if (done)
 		*size = min(*size, block->memory.capacity);
-	grown = *size <= block->memory.capacity || ka_block_resize(heap, block, *size);
-	if (grown)
+	else
+		done = ka_block_resize(heap, block, *size);
+	if (done)
 		block->extent.size = *size;
-	if (grown && block->memory.own_pages) {
+	if (done && block->memory.own_pages) {
 		ka_kmemleak_free(block->extent.start);
 		ka_kmemleak_alloc(block->extent.start, *size, gfp);
 	}
 	start = insert(heap, block);
-	return grown ? start : NULL;
-}
-
-/* Give back the end of a large block, where the system can. Returns as ka_block_grow(). */
-void *ka_block_shrink(struct ka_heap *heap, const void *ptr, size_t size)
-{
-	struct ka_block *block = KA_CAN_RESIZE ? ka_blocks_remove(&heap->blocks, ptr) : NULL;
-	bool shrunk;
-	void *start;
-
-	if (!block)
-		return NULL;
-	shrunk = ka_block_resize(heap, block, size);
-	if (shrunk)
-		block->extent.size = size;
-	start = insert(heap, block);
-	return shrunk ? start : NULL;
+	return done ? start : NULL;
 }
 
 void ka_blocks_free_all(struct ka_heap *heap)

@@ -206,8 +206,7 @@ void ka_pools_abandon(struct ka_bin *bin);
 void *ka_block_reuse(struct ka_heap *heap, const struct ka_request *req);
 void *ka_block_alloc(struct ka_heap *heap, const struct ka_request *req);
 bool ka_block_free(struct ka_heap *heap, const void *ptr);
-void *ka_block_grow(struct ka_heap *heap, const void *ptr, size_t need, size_t *size, gfp_t gfp);
-void *ka_block_shrink(struct ka_heap *heap, const void *ptr, size_t size);
+void *ka_block_realloc(struct ka_heap *heap, const void *ptr, size_t need, size_t *size, gfp_t gfp);
 void ka_blocks_free_all(struct ka_heap *heap);
 void ka_blocks_abandon(struct ka_heap *heap);
 

@@ -91,9 +91,9 @@ static void *shrink_block(struct ka_heap *heap, const struct ka_object *obj,
 {
 	struct ka_object shrunk = { .size = ka_rounded_size(heap, req->size) };
 
-	if (req->size <= KA_MAX_POOLED || READ_ONCE(heap->bypass))
+	if (!KA_CAN_RESIZE || req->size <= KA_MAX_POOLED || READ_ONCE(heap->bypass))
 		return NULL;
-	shrunk.ptr = ka_block_shrink(heap, obj->ptr, shrunk.size);
+	shrunk.ptr = ka_block_realloc(heap, obj->ptr, req->size, &shrunk.size, req->gfp);
 	return shrunk.ptr ? resize_in_place(&shrunk, req) : NULL;
 }
 
@@ -111,7 +111,7 @@ static void *grow(struct ka_heap *heap, const struct ka_object *obj, const struc
 	if (roomy.size > ka_max_size(req) || ka_is_injecting(heap))
 		return NULL;
 	if (obj->size > KA_MAX_POOLED && !READ_ONCE(heap->bypass) && is_well_placed(obj, req))
-		grown = ka_block_grow(heap, obj->ptr, req->size, &roomy.size, req->gfp);
+		grown = ka_block_realloc(heap, obj->ptr, req->size, &roomy.size, req->gfp);
 	if (!grown)
 		return move(heap, obj, ka_try_alloc(heap, &roomy), req->size);
 	if (ka_want_init_on_alloc(req->gfp))

@@ -9,6 +9,7 @@
  * The C library has no environment yet, so the rest waits for the first allocation.
  */
 #include "../../mm/user/init.h"
+#include "compat.h"
 
 #include <sys/single_threaded.h>
 

@@ -48,10 +48,9 @@ static inline size_t bitmap_weight(const unsigned long *map, size_t size)
 	return count;
 }
 
-#define ka_bitmap_combine(to, a, op, b, size)			\
-	({ for (size_t i = 0; i < BITS_TO_LONGS(size); i++) (to)[i] = (a)[i] op (b)[i]; })
-#define bitmap_and(to, a, b, size)	ka_bitmap_combine(to, a, &, b, size)
-#define bitmap_or(to, a, b, size)	ka_bitmap_combine(to, a, |, b, size)
-#define bitmap_xor(to, a, b, size)	ka_bitmap_combine(to, a, ^, b, size)
+#define ka_for_each_word(size)		for (size_t i = 0; i < BITS_TO_LONGS(size); i++)
+#define bitmap_and(to, a, b, size)	({ ka_for_each_word(size) to[i] = (a)[i] & (b)[i]; })
+#define bitmap_or(to, a, b, size)	({ ka_for_each_word(size) to[i] = (a)[i] | (b)[i]; })
+#define bitmap_xor(to, a, b, size)	({ ka_for_each_word(size) to[i] = (a)[i] ^ (b)[i]; })
 
 #endif

@@ -49,15 +49,6 @@ static inline int kstrtoul(const char *text, unsigned int base, unsigned long *v
 	return *text == '-' || end == text || *end ? -EINVAL : -errno;
 }
 
-/* glibc exports the lock on its list of streams, which is recursive, but has no header for it. */
-void _IO_list_lock(void);
-void _IO_list_unlock(void);
-void _IO_list_resetlock(void);
-
-#define stdio_list_lock		_IO_list_lock
-#define stdio_list_unlock	_IO_list_unlock
-#define stdio_list_reset	_IO_list_resetlock
-
 typedef struct {
 	u64 key[2];
 } siphash_key_t;
