@@ -8,8 +8,8 @@ size_t __ka_table_capacity(struct ka_ref ref)
 }
 EXPORT_SYMBOL_KARENA(__ka_table_capacity);
 
-/* The slow path of an insert, for a @key that is missing. */
-struct ka_claim __ka_table_add(struct ka_ref ref, const void *key, u64 hash, gfp_t gfp)
+/* The slow path of an insert, for a missing key. -EAGAIN means that @hash is out of date. */
+struct ka_claim __ka_table_add(struct ka_ref ref, u64 hash, gfp_t gfp)
 {
 	ka_attribute_to(_RET_IP_);
 	int rebuilt = 0, elem;
@@ -18,10 +18,10 @@ struct ka_claim __ka_table_add(struct ka_ref ref, const void *key, u64 hash, gfp
 		return (struct ka_claim){ .status = -EBUSY };
 	if (ka_sparse_len(ref) >= ka_index(ref)->limit)
 		rebuilt = ka_index_expand(ref, ka_sparse_len(ref) + 1, gfp);
-	elem = rebuilt < 0 ? rebuilt : ka_sparse_claim(ref, gfp);
+	elem = rebuilt > 0 ? -EAGAIN : rebuilt ?: ka_sparse_claim(ref, gfp);
 	if (elem < 0)
 		return (struct ka_claim){ .status = elem };
-	ka_index_add(ref, rebuilt ? ka_index_hash(ref, key) : hash, elem);
+	ka_index_add(ref, hash, elem);
 	return (struct ka_claim){ .entry = ka_array_slot(ref, elem), .status = 1 };
 }
 EXPORT_SYMBOL_KARENA(__ka_table_add);

@@ -5,29 +5,31 @@
  */
 #include "core.h"
 
+static_assert(offsetof(struct ka_block, memory) == 0, "ka_memory_free() frees the record");
+
 struct ka_block *ka_block_create(struct ka_heap *heap, const struct ka_request *req,
 				 enum ka_source source)
 {
-	const size_t charge = ka_memory_cost(req, source, sizeof(struct ka_block));
-	struct ka_memory *memory;
+	const size_t charge = ka_block_record_cost(sizeof(struct ka_block)) +
+			      ka_memory_cost(req, source);
 	struct ka_block *block;
-	void *start;
 
 	if (!ka_charge(heap, charge, ka_block_ceiling(heap, req)))
 		return NULL;
-	memory = ka_memory_alloc(req, source, sizeof(*block), &start);
-	if (!memory) {
+	block = ka_block_record_alloc(sizeof(*block), req->gfp);
+	if (block)
+		block->extent.start = ka_memory_alloc(&block->memory, req, source);
+	if (!block || !block->extent.start) {
+		ka_record_free(block);
 		ka_uncharge(heap, charge);
 		return NULL;
 	}
-	block = container_of(memory, struct ka_block, memory);
 	ka_kmemleak_scan_from(block, block->extent.child, req->gfp);
 	ka_note_growth(heap, charge);
-	block->extent.start = start;
 	block->charge = charge;
 	block->deferred = false;
 	if (heap->backend == KA_BACKEND_SYSTEM)
-		memory->node = NUMA_NO_NODE;
+		block->memory.node = NUMA_NO_NODE;
 	return block;
 }
 

@@ -48,12 +48,14 @@ static void add_bin(struct ka_bin *bin, struct ka_class_stats *stats)
 /* For one class, on all nodes. */
 void ka_class_stats(struct ka_heap *heap, unsigned int cls, struct ka_class_stats *stats)
 {
-	*stats = (struct ka_class_stats){ .cached = ka_quarantine_count(heap, cls) };
+	*stats = (struct ka_class_stats){};
 	for (unsigned int node = 0; node < ka_nodes(); node++)
 		if (ka_bin_find(heap, node, cls))
 			add_bin(ka_bin_find(heap, node, cls), stats);
+	if (!stats->live)
+		return;
 	/* A bundle that moves meanwhile can be seen twice. */
-	stats->cached = min(stats->cached, stats->live);
+	stats->cached = min(stats->cached + ka_quarantine_count(heap, cls), stats->live);
 	stats->live -= stats->cached;
 }
 

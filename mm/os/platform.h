@@ -16,6 +16,8 @@
  * ka_dma_align(size)		how much of KA_DMA_ALIGN kmalloc gives an object of this size
  * ka_count_reclaimable(node, bytes)	add to what the system is told the shrinker can free
  * ka_task()			the calling task, or NULL in an interrupt
+ * ka_block_record_alloc(size, gfp), ka_block_record_cost(size)
+ *				ka_record_alloc() for a block's record, and what that takes
  * struct ka_backing		what the platform needs to free a block's memory
  *
  * KA_MAX_CONTIGUOUS		the largest size or alignment without vmalloc
@@ -146,10 +148,10 @@ struct ka_memory {
 };
 
 /* All the bytes that ka_memory_alloc() would take from the system. */
-size_t ka_memory_cost(const struct ka_request *req, enum ka_source source, size_t record);
-/* Allocate a record of @record bytes, and memory for @req, whose address goes in *@start. */
-struct ka_memory *__must_check ka_memory_alloc(const struct ka_request *req, enum ka_source source,
-					       size_t record, void **start);
+size_t ka_memory_cost(const struct ka_request *req, enum ka_source source);
+/* Allocate memory for @req, and fill in @memory. Returns the block's start, or NULL. */
+void *__must_check ka_memory_alloc(struct ka_memory *memory, const struct ka_request *req,
+				   enum ka_source source);
 /* Resize a large block that uses @used bytes at @start. Returns its new start, or NULL. */
 void *__must_check ka_memory_resize(struct ka_memory *memory, void *start, size_t used,
 				    size_t size);

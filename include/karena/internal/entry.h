@@ -20,7 +20,7 @@ struct ka_claim {
 	int status;
 };
 
-struct ka_claim __ka_table_add(struct ka_ref ref, const void *key, u64 hash, gfp_t gfp);
+struct ka_claim __ka_table_add(struct ka_ref ref, u64 hash, gfp_t gfp);
 struct ka_claim __ka_sorted_add(struct ka_ref ref, size_t at, gfp_t gfp);
 
 typedef struct ka_claim ka_claim_fn(void *c, const void *key);
@@ -36,12 +36,17 @@ static __always_inline bool ka_is_sparse(const struct ka_type *type)
 static __always_inline struct ka_claim ka_claim(struct ka_ref ref, ka_claim_fn *claim,
 						const void *key, gfp_t gfp)
 {
-	const struct ka_claim got = claim(ref.c, key);
+	struct ka_claim got;
 
-	if (ka_likely(got.status >= 0) || got.status != -EAGAIN)
-		return got;
-	return ref.type->kind == KA_TABLE ? __ka_table_add(ref, key, got.place, gfp) :
-					    __ka_sorted_add(ref, got.place, gfp);
+	do {
+		got = claim(ref.c, key);
+		if (ka_likely(got.status >= 0) || got.status != -EAGAIN)
+			break;
+		if (ref.type->kind == KA_SORTED)
+			return __ka_sorted_add(ref, got.place, gfp);
+		got = __ka_table_add(ref, got.place, gfp);
+	} while (got.status == -EAGAIN);
+	return got;
 }
 
 static __always_inline size_t ka_entries_len(struct ka_ref ref)

@@ -112,27 +112,17 @@ static void *from_vmalloc(struct ka_memory *memory, const struct ka_request *req
 	return base;
 }
 
-size_t ka_memory_cost(const struct ka_request *req, enum ka_source source, size_t record)
+size_t ka_memory_cost(const struct ka_request *req, enum ka_source source)
 {
-	record = kmalloc_size_roundup(record);
-	if (source == KA_FROM_PAGES)
-		return record + pages_size(req);
 	if (source == KA_FROM_SLAB)
-		return record + kmalloc_size_roundup(slab_size(req));
-	return record + vmalloc_cost(vmalloc_size(req));
+		return kmalloc_size_roundup(slab_size(req));
+	return source == KA_FROM_PAGES ? pages_size(req) : vmalloc_cost(vmalloc_size(req));
 }
 
-struct ka_memory *ka_memory_alloc(const struct ka_request *req, enum ka_source source,
-				  size_t record, void **start)
+void *ka_memory_alloc(struct ka_memory *memory, const struct ka_request *req, enum ka_source source)
 {
-	/* The record is this caller's alone, so these flags apply to it too. */
-	const gfp_t own = __GFP_NOFAIL | __GFP_MEMALLOC | __GFP_NOMEMALLOC | __GFP_NOWARN |
-			  __GFP_ACCOUNT;
-	struct ka_memory *memory = kmalloc(record, ka_shared_gfp(req->gfp) | (req->gfp & own));
 	void *base;
 
-	if (!memory)
-		return NULL;
 	*memory = (struct ka_memory){
 		.capacity = req->size, .node = NUMA_NO_NODE, .source = source,
 	};
@@ -140,13 +130,8 @@ struct ka_memory *ka_memory_alloc(const struct ka_request *req, enum ka_source s
 		base = from_pages(memory, req);
 	else
 		base = source == KA_FROM_SLAB ? from_slab(req) : from_vmalloc(memory, req);
-	if (!base) {
-		kfree(memory);
-		return NULL;
-	}
 	memory->backing.base = base;
-	*start = source == KA_FROM_VMALLOC ? PTR_ALIGN(base, req->align) : base;
-	return memory;
+	return source == KA_FROM_VMALLOC ? PTR_ALIGN(base, req->align) : base;
 }
 
 /* There is no way to tell whether memory from kmalloc() has been freed. */

@@ -117,6 +117,17 @@ static inline gfp_t ka_shared_gfp(gfp_t gfp)
 		      __GFP_RETRY_MAYFAIL | __GFP_NOLOCKDEP);
 }
 
+/* A block's record is for one caller alone, so more of the flags apply to it. */
+static __always_inline void *ka_block_record_alloc(size_t size, gfp_t gfp)
+{
+	const gfp_t own = __GFP_NOFAIL | __GFP_MEMALLOC | __GFP_NOMEMALLOC | __GFP_NOWARN |
+			  __GFP_ACCOUNT;
+
+	return kmalloc(size, ka_shared_gfp(gfp) | (gfp & own));
+}
+
+#define ka_block_record_cost	kmalloc_size_roundup
+
 /* For work that any CPU may do. It stays off isolated CPUs, and reclaim may wait for it. */
 extern struct workqueue_struct *ka_unbound_queue;
 

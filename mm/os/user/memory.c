@@ -46,31 +46,23 @@ static bool is_from_malloc(enum ka_source source)
 	return source == KA_FROM_SLAB || must_use_malloc();
 }
 
-size_t ka_memory_cost(const struct ka_request *req, enum ka_source source, size_t record)
+size_t ka_memory_cost(const struct ka_request *req, enum ka_source source)
 {
-	return ka_slab_cost(record) +
-	       (is_from_malloc(source) ? ka_malloc_cost(req) : ALIGN(req->size, ka_vm_page()));
+	return is_from_malloc(source) ? ka_malloc_cost(req) : ALIGN(req->size, ka_vm_page());
 }
 
-struct ka_memory *ka_memory_alloc(const struct ka_request *req, enum ka_source source,
-				  size_t record, void **start)
+void *ka_memory_alloc(struct ka_memory *memory, const struct ka_request *req, enum ka_source source)
 {
 	/* The heap may keep an ordinary large block for another request, once it is freed. */
 	const bool reusable = source == KA_FROM_PAGES && !ka_sanitized() &&
 			      req->size > KA_MAX_POOLED && req->align <= PAGE_SIZE;
-	struct ka_memory *memory = ka_record_alloc(record, req->node, req->gfp);
 
-	if (!memory)
-		return NULL;
 	*memory = (struct ka_memory){
 		.capacity = req->size, .node = reusable ? 0 : NUMA_NO_NODE, .source = source,
 	};
-	*start = is_from_malloc(source) ? ka_malloc_alloc(&memory->backing, req) :
-					  ka_large_alloc(&memory->backing, req);
-	if (*start)
-		return memory;
-	ka_record_free(memory);
-	return NULL;
+	if (is_from_malloc(source))
+		return ka_malloc_alloc(&memory->backing, req);
+	return ka_large_alloc(&memory->backing, req);
 }
 
 void *ka_memory_resize(struct ka_memory *memory, void *start, size_t used, size_t size)

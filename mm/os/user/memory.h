@@ -51,7 +51,6 @@ bool ka_runs_make_room(size_t len);
 
 /* slab.c */
 #define KA_SLAB_MAX		1024
-#define KA_SLAB_STEP		32
 #define ka_slab_cost(size)	ALIGN(size, KA_SLAB_STEP)	/* of a small one */
 
 void *ka_slab_alloc(size_t size);

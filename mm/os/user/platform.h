@@ -75,6 +75,10 @@ static inline __no_sanitize_address unsigned long ka_read_nocheck(const void *ob
 #define ka_dma_align(size)		((size_t)1)
 #define ka_count_reclaimable(node, bytes)	((void)0)
 
+#define KA_SLAB_STEP				32	/* between the sizes of slab.c */
+#define ka_block_record_alloc(size, gfp)	ka_record_alloc(size, NUMA_NO_NODE, gfp)
+#define ka_block_record_cost(size)		ALIGN(size, KA_SLAB_STEP)
+
 /* A process has no kfree(), and nobody else holds its pages. */
 #define ka_pages_are_shared(pages, bytes)	false
 #define ka_pages_forbid_sends(obj, size)	false
