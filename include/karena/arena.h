@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * Arenas: scratch memory that is handed out by moving a pointer, and taken back
- * all at once. The caller locks; the usual shape is one arena for each worker.
+ * Arenas: scratch memory that is allocated by advancing a pointer, and freed all at once.
+ * An arena gets its memory from a heap, in chunks. It does no locking, so the usual
+ * arrangement is one arena for each worker.
  *
- * Not for: freeing single blocks, DMA, or memory that must outlive its round.
+ * Not for: freeing single allocations, DMA, or memory that must outlive the next reset.
  *
  * "Context: Any" is as for heaps.
  */
@@ -13,10 +14,10 @@
 #include <karena/heap.h>
 
 /**
- * struct ka_arena_opts - How to set up an arena. All zeroes gives the defaults.
+ * struct ka_arena_opts - Options for an arena. A zeroed struct selects the defaults.
  * @buffer: Memory to use before any from the heap, such as an array on the stack.
- * @buffer_size: Its size in bytes.
- * @cap: The most bytes to take from the heap, or 0 for no cap.
+ * @buffer_size: The size of @buffer in bytes.
+ * @cap: The maximum number of bytes to allocate from the heap, or 0 for no cap.
  */
 struct ka_arena_opts {
 	void *buffer;
@@ -24,22 +25,23 @@ struct ka_arena_opts {
 	size_t cap;
 };
 
-/* How far an arena had got at a mark. */
+/* A mark's serial number, and the arena's position when the mark was taken. */
 struct ka_level {
 	u64 serial;
 	size_t position;
 };
 
 /*
- * What was allocated inside the marks after @created, up to @last, lasts as long as a container
- * with that @created. So a rewind to one of those goes no lower than @position.
+ * A lower bound for rewinds, set when a container is moved or swapped. A rewind to a mark whose
+ * serial is above @created and at most @last stops at @position. The memory below that then lasts
+ * as long as a container with this @created.
  */
 struct ka_floor {
 	u64 created, last;
 	size_t position;
 };
 
-/* A rewind that ended the marks after @after, up to @last, and left the arena at @position. */
+/* A rewind to @position, which invalidated the marks with serials above @after, up to @last. */
 struct ka_rewind {
 	u64 after, last;
 	size_t position;
@@ -49,8 +51,8 @@ struct ka_rewind {
 #define KA_REWINDS	4
 
 /*
- * All zeroes is an empty arena on the default heap. A position is a count of the
- * bytes handed out before it, whichever chunks they are in.
+ * A zeroed struct is an empty arena on the default heap. The chunks in use form a stack.
+ * A position is the number of bytes allocated before that point, across the whole stack.
  */
 struct ka_arena {
 	unsigned long top;		/* where the free part of the current chunk starts */
@@ -59,33 +61,33 @@ struct ka_arena {
 	size_t base;			/* the position of @start */
 	struct ka_chunk *chunk;		/* NULL in the caller's buffer */
 	struct ka_chunk *idle;	/* emptied by a rewind, the smallest first */
-	struct ka_chunk *owned;		/* by containers that are older than a mark */
+	struct ka_chunk *owned;		/* each holds a container that is older than a mark */
 	struct ka_heap *heap;
 	struct ka_arena_opts opts;
-	size_t held, in_use, stacked;	/* bytes of all chunks, all but the idle, and the stack */
+	size_t held, in_use, stacked;	/* bytes of chunks: all, not idle, and on the stack */
 	size_t most_in_use, owned_bytes, peak;
 	unsigned long id;
-	u64 marks;			/* the serial of the last one taken */
+	u64 marks;			/* the serial of the last mark taken */
 	u64 reset;			/* what @marks was at the last reset */
 	u64 newest_owner;		/* the highest @created among @owned */
-	struct ka_level newest;		/* the newest mark that is still good */
+	struct ka_level newest;		/* the newest mark that is still valid */
 	struct ka_spill *spills;	/* older @rewinds, in the arena's own memory */
 	unsigned int nr_rewinds, nr_floors, nr_chunks;
 	struct ka_rewind rewinds[KA_REWINDS];
 	struct ka_floor floors[KA_FLOORS];	/* the oldest @created first */
 };
 
-/* A place to rewind to. It is a plain value, and need not be given back. */
+/* A position to rewind to. It is a plain value, and needs no release. */
 struct ka_mark {
 	unsigned long arena_id;
 	struct ka_level level;
 };
 
 /**
- * ka_arena_init_with() - Set up an arena, with options. It allocates nothing yet.
- * @arena: The arena. It must be released, even if it never left its buffer.
- * @heap: Where its chunks come from.
- * @opts: Copied.
+ * ka_arena_init_with() - Initialise an arena, with options. It allocates nothing yet.
+ * @arena: The arena. It must be released, even if it only ever used the caller's buffer.
+ * @heap: The heap to allocate chunks from.
+ * @opts: The options, which are copied.
  *
  * Context: Any.
  */
@@ -93,9 +95,9 @@ void ka_arena_init_with(struct ka_arena *arena, struct ka_heap *heap,
 			const struct ka_arena_opts *opts);
 
 /**
- * ka_arena_init() - Set up an arena. It allocates nothing yet.
+ * ka_arena_init() - Initialise an arena. It allocates nothing yet.
  * @arena: The arena.
- * @heap: Where its chunks come from.
+ * @heap: The heap to allocate chunks from.
  *
  * Context: Any.
  */
@@ -105,26 +107,26 @@ static inline void ka_arena_init(struct ka_arena *arena, struct ka_heap *heap)
 	arena->heap = heap;
 }
 
-/* A chunk serves many requests, so none can ask for special memory. */
+/* A chunk serves many requests, so a request cannot ask for a special kind of memory. */
 #define KA_ARENA_REFUSED	(KA_GFP_UNPOOLED & ~__GFP_ACCOUNT)
 
 void *__must_check __ka_arena_alloc(struct ka_arena *arena, size_t size, size_t align, gfp_t gfp);
 
 /**
- * ka_arena_alloc() - Allocate a block, which lasts until the arena is rewound past it.
+ * ka_arena_alloc() - Allocate memory that lasts until the arena is rewound past it.
  * @arena: The arena.
- * @size: Bytes.
+ * @size: The size in bytes.
  * @align: Any power of two.
- * @gfp: For a new chunk, if one is needed. %__GFP_ZERO applies to the block.
+ * @gfp: The flags for a new chunk, if one is needed. %__GFP_ZERO zeroes this allocation.
  *
  * Context: Any.
- * Return: The block, %ZERO_SIZE_PTR for size 0, or %NULL. Always %NULL for
+ * Return: The memory, %ZERO_SIZE_PTR for size 0, or %NULL. Always %NULL for
  * %__GFP_DMA, %__GFP_DMA32 and %__GFP_THISNODE.
  */
 static __always_inline void *__must_check
 ka_arena_alloc(struct ka_arena *arena, size_t size, size_t align, gfp_t gfp)
 {
-	/* No memory is in the last page of addresses, so small sums cannot wrap. */
+	/* The last page of the address space is never allocated, so small sums cannot wrap. */
 	const bool simple = size - 1 < 2048 && align - 1 < 2048 && !(align & (align - 1)) &&
 			    !(gfp & KA_ARENA_REFUSED);
 	const unsigned long block = (arena->top + align - 1) & -align;
@@ -139,11 +141,11 @@ ka_arena_alloc(struct ka_arena *arena, size_t size, size_t align, gfp_t gfp)
 }
 
 /**
- * ka_arena_zalloc() - Allocate a zeroed block.
+ * ka_arena_zalloc() - Allocate zeroed memory.
  * @arena: The arena.
- * @size: Bytes.
+ * @size: The size in bytes.
  * @align: Any power of two.
- * @gfp: For a new chunk.
+ * @gfp: The flags for a new chunk.
  *
  * Context: Any.
  * Return: As ka_arena_alloc().
@@ -158,8 +160,8 @@ ka_arena_zalloc(struct ka_arena *arena, size_t size, size_t align, gfp_t gfp)
  * ka_arena_new_array() - Allocate a zeroed, typed array.
  * @arena: The arena.
  * @type: The elements' type.
- * @n: How many.
- * @gfp: For a new chunk.
+ * @n: The number of elements.
+ * @gfp: The flags for a new chunk.
  *
  * Context: Any.
  * Return: As ka_arena_alloc(), but a pointer to @type; %NULL if the size overflows.
@@ -172,7 +174,7 @@ ka_arena_zalloc(struct ka_arena *arena, size_t size, size_t align, gfp_t gfp)
  * ka_arena_new() - Allocate one zeroed, typed object.
  * @arena: The arena.
  * @type: Its type.
- * @gfp: For a new chunk.
+ * @gfp: The flags for a new chunk.
  *
  * Context: Any.
  * Return: A pointer to @type, or %NULL.
@@ -180,19 +182,19 @@ ka_arena_zalloc(struct ka_arena *arena, size_t size, size_t align, gfp_t gfp)
 #define ka_arena_new(arena, type, gfp)	ka_arena_new_array(arena, type, 1, gfp)
 
 /**
- * ka_arena_realloc() - Resize a block, in place if it is the newest and there is room.
+ * ka_arena_realloc() - Resize an allocation, in place if it is the newest and its chunk has space.
  * @arena: The arena.
- * @block: The block, or anything if @was is 0.
- * @was: Its size so far.
+ * @block: The allocation. It is ignored if @was is 0.
+ * @was: Its current size.
  * @size: Its new size.
- * @align: As it was allocated with.
- * @gfp: For a new chunk. %__GFP_ZERO applies to the growth.
+ * @align: The alignment that it was allocated with.
+ * @gfp: The flags for a new chunk. %__GFP_ZERO zeroes the added bytes.
  *
- * The growth of a block that is older than the newest mark is a new block, which
- * goes at the rewind. The old one then stays as it was.
+ * Growing an allocation that is older than the newest mark makes a copy, which a rewind
+ * to that mark frees. The original stays valid and unchanged.
  *
  * Context: Any.
- * Return: As ka_arena_alloc(). After %NULL, @block is as it was.
+ * Return: As ka_arena_alloc(). After %NULL, @block is unchanged and still valid.
  */
 void *__must_check ka_arena_realloc(struct ka_arena *arena, void *block, size_t was, size_t size,
 				    size_t align, gfp_t gfp);
@@ -201,8 +203,8 @@ void *__must_check ka_arena_realloc(struct ka_arena *arena, void *block, size_t 
  * ka_arena_strndup() - Copy the start of a string.
  * @arena: The arena.
  * @str: The string, or %NULL.
- * @max: The most bytes to read from it. A NUL is added.
- * @gfp: For a new chunk.
+ * @max: The maximum number of bytes to read from @str. A NUL is added.
+ * @gfp: The flags for a new chunk.
  *
  * Context: Any.
  * Return: The copy; %NULL on failure or if @str is %NULL.
@@ -213,7 +215,7 @@ char *__must_check ka_arena_strndup(struct ka_arena *arena, const char *str, siz
  * ka_arena_strdup() - Copy a string.
  * @arena: The arena.
  * @str: The string, or %NULL.
- * @gfp: For a new chunk.
+ * @gfp: The flags for a new chunk.
  *
  * Context: Any.
  * Return: The copy; %NULL on failure or if @str is %NULL.
@@ -223,7 +225,7 @@ char *__must_check ka_arena_strdup(struct ka_arena *arena, const char *str, gfp_
 /**
  * ka_arena_printf() - Format a string.
  * @arena: The arena.
- * @gfp: For a new chunk.
+ * @gfp: The flags for a new chunk.
  * @fmt: As for snprintf().
  * @...: Its arguments.
  *
@@ -234,25 +236,25 @@ __printf(3, 4)
 char *__must_check ka_arena_printf(struct ka_arena *arena, gfp_t gfp, const char *fmt, ...);
 
 /**
- * ka_arena_mark() - Note how far an arena has got.
+ * ka_arena_mark() - Record an arena's current position, for a later rewind.
  * @arena: The arena.
  *
  * Context: Any.
- * Return: A mark, good until a reset or a rewind to an older one.
+ * Return: A mark, which is valid until a reset or a rewind to an older mark.
  */
 struct ka_mark ka_arena_mark(struct ka_arena *arena);
 
 /**
- * ka_arena_rewind() - Take back everything allocated since a mark, keeping the memory.
+ * ka_arena_rewind() - Free everything allocated since a mark, and keep the chunks.
  * @arena: The arena.
- * @mark: One of its marks, which stays good. Others are reported and refused.
+ * @mark: A valid mark of @arena, which stays valid. Any other causes a warning, and is refused.
  *
  * Context: Any.
  */
 void ka_arena_rewind(struct ka_arena *arena, struct ka_mark mark);
 
 /**
- * ka_arena_reset() - Take back everything, keeping the memory for the next round.
+ * ka_arena_reset() - Free all allocations, and keep the chunks for reuse.
  * @arena: The arena.
  *
  * Context: Any.
@@ -260,28 +262,28 @@ void ka_arena_rewind(struct ka_arena *arena, struct ka_mark mark);
 void ka_arena_reset(struct ka_arena *arena);
 
 /**
- * ka_arena_reset_keep() - Take back everything, keeping only so much memory.
+ * ka_arena_reset_keep() - Free all allocations, and keep at most @most bytes of chunks.
  * @arena: The arena.
- * @most: The most that ka_arena_allocated_size() may be afterwards.
+ * @most: The maximum value of ka_arena_allocated_size() afterwards.
  *
  * Context: Any.
  */
 void ka_arena_reset_keep(struct ka_arena *arena, size_t most);
 
 /**
- * ka_arena_release() - Take back everything, and free the memory.
- * @arena: The arena. It stays usable, without the caller's buffer.
+ * ka_arena_release() - Free all allocations, and return the chunks to the heap.
+ * @arena: The arena. It stays usable, but no longer uses the caller's buffer.
  *
  * Context: Any.
  */
 void ka_arena_release(struct ka_arena *arena);
 
 /**
- * ka_arena_used() - How much of an arena is handed out.
+ * ka_arena_used() - Get the total size of an arena's current allocations.
  * @arena: The arena.
  *
  * Context: Any.
- * Return: Bytes, with the padding for alignment.
+ * Return: The size in bytes, including the padding for alignment.
  */
 static inline size_t ka_arena_used(const struct ka_arena *arena)
 {
@@ -289,11 +291,11 @@ static inline size_t ka_arena_used(const struct ka_arena *arena)
 }
 
 /**
- * ka_arena_peak() - The most that ka_arena_used() has been since the arena was set up.
+ * ka_arena_peak() - Get the highest value of ka_arena_used() since the arena was initialised.
  * @arena: The arena.
  *
  * Context: Any.
- * Return: Bytes.
+ * Return: The size in bytes.
  */
 static inline size_t ka_arena_peak(const struct ka_arena *arena)
 {
@@ -301,11 +303,11 @@ static inline size_t ka_arena_peak(const struct ka_arena *arena)
 }
 
 /**
- * ka_arena_allocated_size() - How much an arena has taken from its heap.
+ * ka_arena_allocated_size() - Get the total size of the chunks that an arena has from its heap.
  * @arena: The arena.
  *
  * Context: Any.
- * Return: Bytes. This is what the cap limits.
+ * Return: The size in bytes. This is what the cap limits.
  */
 static inline size_t ka_arena_allocated_size(const struct ka_arena *arena)
 {
@@ -343,7 +345,7 @@ struct ka_arena_owner {
 	u64 created;
 };
 
-/* For a new container, which no floor that exists already may cover. */
+/* The owner for a new container. Its @created is above the range of every existing floor. */
 static inline struct ka_arena_owner ka_arena_owner(struct ka_arena *arena)
 {
 	const u64 after = arena->nr_floors ? arena->floors[arena->nr_floors - 1].last + 1 : 0;
@@ -355,7 +357,7 @@ static inline struct ka_arena_owner ka_arena_owner(struct ka_arena *arena)
 /* For a move or a swap: make both owners, and their memory, last as long as the older one. */
 void __ka_owners_join(struct ka_arena_owner *to, struct ka_arena_owner *from, bool both_ways);
 
-/* As ka_arena_realloc(), but the block lasts until a rewind to before @owner was created. */
+/* As ka_arena_realloc(), but the memory lasts until a rewind to before @owner was created. */
 void *__must_check __ka_owner_realloc(const struct ka_arena_owner *owner, void *block, size_t was,
 				       size_t size, size_t align, gfp_t gfp);
 

@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * Heaps: named pools of memory with kmalloc's contract.
+ * Heaps: named allocators with the same guarantees as kmalloc().
+ *
+ * A small object comes from a pool, which is pages divided into objects of one size
+ * class. Any other object is a block. A heap's footprint is the memory that it has
+ * allocated from the system for both. See docs/heaps.md and docs/memory.md.
  *
  * Not for: memory that other code will kfree(), or NMI context.
  *
@@ -16,8 +20,8 @@
 
 /**
  * enum ka_backend - Where a heap's memory comes from.
- * @KA_BACKEND_DEFAULT: As Kconfig says.
- * @KA_BACKEND_BINNED: Per-CPU caches over pools of pages.
+ * @KA_BACKEND_DEFAULT: Binned, unless CONFIG_KARENA_DEFAULT_SYSTEM is set.
+ * @KA_BACKEND_BINNED: Pools, with per-CPU caches.
  * @KA_BACKEND_SYSTEM: kmalloc(), or malloc() in userspace.
  */
 enum ka_backend {
@@ -27,10 +31,10 @@ enum ka_backend {
 };
 
 /**
- * struct ka_heap_opts - How to make a heap. All zeroes gives the defaults.
- * @limit: The most footprint it may have, in bytes, or 0 for no limit.
- * @backend: Where its memory comes from.
- * @track: Record who allocates each object, as ka_heap_track() does.
+ * struct ka_heap_opts - Options for a new heap. A zeroed struct selects the defaults.
+ * @limit: The maximum footprint in bytes, or 0 for no limit.
+ * @backend: Where the heap's memory comes from.
+ * @track: Record the caller of each allocation, as ka_heap_track() does.
  */
 struct ka_heap_opts {
 	size_t limit;
@@ -39,14 +43,14 @@ struct ka_heap_opts {
 };
 
 /**
- * struct ka_heap_stats - What a heap holds. Exact while nobody uses the heap.
- * @live_objects: Allocated and not yet freed.
- * @live_bytes: What those take, after rounding.
- * @cached_bytes: Free objects, empty pools and free blocks that are kept for reuse.
- * @footprint_bytes: Pool pages and recorded blocks, with their padding and records.
+ * struct ka_heap_stats - A heap's memory use. It is exact while the heap is not being used.
+ * @live_objects: The number of objects that are allocated and not yet freed.
+ * @live_bytes: The size of those objects, after rounding.
+ * @cached_bytes: Free objects, empty pools and freed large blocks that are kept for reuse.
+ * @footprint_bytes: All pools and blocks, with their padding and karena's records of them.
  * @peak_bytes: The largest footprint so far.
  * @limit_bytes: The limit on the footprint, or 0.
- * @failures: Requests that got %NULL.
+ * @failures: The number of requests that returned %NULL.
  * @backend: The back end in use.
  */
 struct ka_heap_stats {
@@ -62,24 +66,24 @@ struct ka_heap_stats {
 
 extern struct ka_heap __ka_default_heap;
 
-/* The heap that is always there, shared by all. */
+/* A heap that always exists, and that all users of karena share. */
 #define ka_default_heap	(&__ka_default_heap)
 
 /**
- * ka_heap_create() - Make a heap.
+ * ka_heap_create() - Create a heap.
  * @name: Up to %KA_NAME_MAX bytes with no control characters. It is copied.
  * @opts: Options, or %NULL for the defaults.
  *
  * Context: May sleep.
- * Return: The heap, or %NULL after logging why.
+ * Return: The heap, or %NULL after logging the reason.
  */
 struct ka_heap *__must_check ka_heap_create(const char *name, const struct ka_heap_opts *opts);
 
 /**
- * ka_heap_destroy() - Give back a heap that nobody uses any more.
+ * ka_heap_destroy() - Destroy a heap that is no longer in use.
  * @heap: The heap, or %NULL.
  *
- * It waits for ka_free_rcu()'s frees. Objects that are live after that are
+ * Waits for pending ka_free_rcu() frees. Objects that are still live after that are
  * logged as leaks, and their memory is never reused.
  *
  * Context: May sleep.
@@ -88,10 +92,10 @@ struct ka_heap *__must_check ka_heap_create(const char *name, const struct ka_he
 size_t ka_heap_destroy(struct ka_heap *heap);
 
 /**
- * ka_heap_trim() - Empty a heap's caches, and give back every unused page.
+ * ka_heap_trim() - Empty a heap's caches, and free every unused page.
  * @heap: The heap, which may be in use.
  *
- * It waits for ka_free_rcu()'s frees, and reports objects that were passed to
+ * Waits for pending ka_free_rcu() frees, and warns of objects that were passed to
  * kfree().
  *
  * Context: May sleep.
@@ -99,19 +103,21 @@ size_t ka_heap_destroy(struct ka_heap *heap);
 void ka_heap_trim(struct ka_heap *heap);
 
 /**
- * ka_heap_set_limit() - Change the most footprint that a heap may have.
+ * ka_heap_set_limit() - Change a heap's maximum footprint.
  * @heap: The heap, which may be in use.
- * @limit: Bytes, or 0 for no limit. A heap that is over it is trimmed, and then
- *	grows no more. Its objects stay.
+ * @limit: The maximum in bytes, or 0 for no limit.
+ *
+ * A heap that is over the new limit is trimmed, as by ka_heap_trim(). Its live objects
+ * stay allocated, and it cannot grow until it is under the limit.
  *
  * Context: May sleep.
  */
 void ka_heap_set_limit(struct ka_heap *heap, size_t limit);
 
 /**
- * ka_heap_stats() - Work out what a heap holds.
+ * ka_heap_stats() - Compute a heap's memory use.
  * @heap: The heap, which may be in use.
- * @stats: Filled in.
+ * @stats: Receives the result.
  *
  * Context: Any. Takes time in proportion to the number of CPUs.
  */
@@ -120,10 +126,10 @@ void ka_heap_stats(struct ka_heap *heap, struct ka_heap_stats *stats);
 /**
  * ka_heap_fail_nth() - Make one allocation fail, to test the code that calls it.
  * @heap: The heap.
- * @n: Which, counting from 1 and from now; 0 ends all injection.
+ * @n: The allocation to fail, where 1 is the next. 0 turns off the heap's injection.
  *
- * Until injection ends, every call takes the slow path. Requests with
- * %__GFP_NOFAIL neither fail nor count. ka_heap_stats() tells whether a request
+ * While injection is on, every call takes the slow path. Requests with %__GFP_NOFAIL
+ * do not fail and are not counted. ka_heap_stats() shows whether a request
  * has failed.
  *
  * Context: Any.
@@ -131,7 +137,7 @@ void ka_heap_stats(struct ka_heap *heap, struct ka_heap_stats *stats);
 void ka_heap_fail_nth(struct ka_heap *heap, unsigned long n);
 
 /**
- * ka_heap_fail_from() - Make one allocation fail, and all after it.
+ * ka_heap_fail_from() - Make one allocation and all later ones fail.
  * @heap: The heap.
  * @n: As for ka_heap_fail_nth().
  *
@@ -140,18 +146,18 @@ void ka_heap_fail_nth(struct ka_heap *heap, unsigned long n);
 void ka_heap_fail_from(struct ka_heap *heap, unsigned long n);
 
 /**
- * ka_fail_anywhere() - Make one allocation fail, in whichever heap it comes to.
- * @n: As for ka_heap_fail_nth(). Heaps that are made later count too.
+ * ka_fail_anywhere() - Make one allocation fail, counting the allocations of all heaps.
+ * @n: As for ka_heap_fail_nth(). Heaps that are created later are included.
  *
  * This is for a process or a guest that runs nothing but the test.
  *
  * Context: Any.
- * Return: Whether the failure that was asked for before had yet to happen.
+ * Return: True if the failure that the previous call requested had not happened yet.
  */
 bool ka_fail_anywhere(unsigned long n);
 
 /**
- * ka_heap_name() - A heap's name.
+ * ka_heap_name() - Get a heap's name.
  * @heap: The heap.
  *
  * Context: Any.
@@ -161,13 +167,13 @@ const char *ka_heap_name(const struct ka_heap *heap);
 
 /**
  * ka_alloc() - Allocate an object.
- * @heap: Where from.
- * @size: Bytes, at most %KMALLOC_MAX_SIZE; in userspace, %KA_MAX_SIZE.
+ * @heap: The heap to allocate from.
+ * @size: The size in bytes, at most %KMALLOC_MAX_SIZE; in userspace, %KA_MAX_SIZE.
  * @gfp: As for kmalloc(). %__GFP_DMA32 works too.
  *
- * Like kmalloc()'s, the object is physically contiguous and safe for streaming
+ * As with kmalloc(), the object is physically contiguous and safe for streaming
  * DMA, and is aligned to the largest power of two that divides @size. In
- * userspace that alignment stops at 4,096.
+ * userspace that alignment is at most 4,096.
  *
  * Context: Any.
  * Return: The object, %ZERO_SIZE_PTR for size 0, or %NULL.
@@ -183,8 +189,8 @@ static __always_inline void *__must_check ka_alloc(struct ka_heap *heap, size_t 
 
 /**
  * ka_zalloc() - Allocate an object, zeroed up to its usable size.
- * @heap: Where from.
- * @size: Bytes.
+ * @heap: The heap to allocate from.
+ * @size: The size in bytes.
  * @gfp: As for kmalloc().
  *
  * Context: Any.
@@ -197,9 +203,9 @@ static __always_inline void *__must_check ka_zalloc(struct ka_heap *heap, size_t
 
 /**
  * ka_calloc() - Allocate a zeroed array.
- * @heap: Where from.
- * @n: How many elements.
- * @size: Bytes in each.
+ * @heap: The heap to allocate from.
+ * @n: The number of elements.
+ * @size: The size of each, in bytes.
  * @gfp: As for kmalloc().
  *
  * Context: Any.
@@ -213,9 +219,9 @@ ka_calloc(struct ka_heap *heap, size_t n, size_t size, gfp_t gfp)
 
 /**
  * ka_alloc_aligned() - Allocate an object with a chosen alignment.
- * @heap: Where from.
- * @size: Bytes.
- * @align: Any power of two up to the largest size that ka_alloc() takes.
+ * @heap: The heap to allocate from.
+ * @size: The size in bytes.
+ * @align: Any power of two up to the largest size that ka_alloc() accepts.
  * @gfp: As for kmalloc().
  *
  * Context: Any.
@@ -233,20 +239,20 @@ ka_alloc_aligned(struct ka_heap *heap, size_t size, size_t align, gfp_t gfp)
 
 /**
  * ka_alloc_node() - Allocate an object on a chosen NUMA node.
- * @heap: Where from.
- * @size: Bytes.
- * @node: The node to prefer, or %NUMA_NO_NODE. %__GFP_THISNODE insists on it.
+ * @heap: The heap to allocate from.
+ * @size: The size in bytes.
+ * @node: The node to prefer, or %NUMA_NO_NODE. %__GFP_THISNODE forbids any other.
  * @gfp: As for kmalloc().
  *
  * Context: Any.
- * Return: As ka_alloc(); %NULL if the machine can have no such node.
+ * Return: As ka_alloc(); %NULL if @node is out of range.
  */
 void *__must_check ka_alloc_node(struct ka_heap *heap, size_t size, int node, gfp_t gfp);
 
 static __always_inline void *__must_check
 __ka_new(struct ka_heap *heap, size_t n, size_t size, size_t align, gfp_t gfp)
 {
-	/* A type's size is a multiple of its alignment, which serves up to a page. */
+	/* A type's size is a multiple of its alignment, so ka_calloc() aligns it, up to a page. */
 	if (align > 4096)
 		return ka_alloc_aligned(heap, ka_array_size(n, size), align, gfp | __GFP_ZERO);
 	return ka_calloc(heap, n, size, gfp);
@@ -254,9 +260,9 @@ __ka_new(struct ka_heap *heap, size_t n, size_t size, size_t align, gfp_t gfp)
 
 /**
  * ka_new_array() - Allocate a zeroed, typed array.
- * @heap: Where from.
+ * @heap: The heap to allocate from.
  * @type: The elements' type, whose alignment is honoured.
- * @n: How many.
+ * @n: The number of elements.
  * @gfp: As for kmalloc().
  *
  * Context: Any.
@@ -267,7 +273,7 @@ __ka_new(struct ka_heap *heap, size_t n, size_t size, size_t align, gfp_t gfp)
 
 /**
  * ka_new() - Allocate one zeroed, typed object.
- * @heap: Where from.
+ * @heap: The heap to allocate from.
  * @type: Its type, whose alignment is honoured.
  * @gfp: As for kmalloc().
  *
@@ -278,10 +284,10 @@ __ka_new(struct ka_heap *heap, size_t n, size_t size, size_t align, gfp_t gfp)
 
 /**
  * ka_alloc_bulk() - Allocate many objects of one size: all of them, or none.
- * @heap: Where from.
- * @size: Bytes in each.
- * @n: How many.
- * @objs: Room for @n pointers, which mean nothing after a failure.
+ * @heap: The heap to allocate from.
+ * @size: The size of each, in bytes.
+ * @n: The number of objects.
+ * @objs: An array that receives @n pointers. Its contents are undefined after a failure.
  * @gfp: As for kmalloc().
  *
  * Context: Any.
@@ -290,25 +296,28 @@ __ka_new(struct ka_heap *heap, size_t n, size_t size, size_t align, gfp_t gfp)
 int __must_check ka_alloc_bulk(struct ka_heap *heap, size_t size, size_t n, void **objs, gfp_t gfp);
 
 /**
- * ka_realloc() - Resize an object, in place if it keeps its class or half its usable size.
- * @heap: The heap it came from.
+ * ka_realloc() - Resize an object.
+ * @heap: The heap that the object was allocated from.
  * @ptr: The object, %NULL or %ZERO_SIZE_PTR.
  * @size: Its new size. 0 frees it.
- * @gfp: As for krealloc(): %__GFP_ZERO zeroes the growth if every call for
+ * @gfp: As for krealloc(): %__GFP_ZERO zeroes the added bytes if every call for
  *	this object has had that flag.
  *
- * The result has ka_alloc()'s alignment for @size, and may have no more.
- * Shrinking never fails: with no memory to move to, the object stays as it lies,
- * as it always does with krealloc().
+ * The result has ka_alloc()'s alignment for @size. A larger alignment is not preserved.
+ * The object stays in place if it has that alignment, and @size either has the same
+ * size class or uses over half of the usable size.
+ *
+ * Shrinking never fails. If there is no memory to move the object to, it stays in place
+ * with its old alignment, as it always does with krealloc().
  *
  * Context: Any.
- * Return: As ka_alloc(). After %NULL, @ptr is as it was.
+ * Return: As ka_alloc(). After %NULL, @ptr is unchanged and still valid.
  */
 void *__must_check ka_realloc(struct ka_heap *heap, void *ptr, size_t size, gfp_t gfp);
 
 /**
  * ka_kvalloc_aligned() - Allocate an object that may be vmalloc memory, with a chosen alignment.
- * @heap: Where from.
+ * @heap: The heap to allocate from.
  * @size: As for ka_kvalloc().
  * @align: Any power of two up to %KA_MAX_SIZE.
  * @gfp: As for ka_kvalloc().
@@ -328,12 +337,12 @@ ka_kvalloc_aligned(struct ka_heap *heap, size_t size, size_t align, gfp_t gfp)
 
 /**
  * ka_kvalloc() - Allocate an object that may be vmalloc memory, as kvmalloc() does.
- * @heap: Where from.
- * @size: Bytes, at most %KA_MAX_SIZE.
+ * @heap: The heap to allocate from.
+ * @size: The size in bytes, at most %KA_MAX_SIZE.
  * @gfp: As for kmalloc(). Only a caller that may sleep gets vmalloc memory.
  *
  * It needs no high-order pages. The alignment is ka_alloc()'s, up to a page.
- * ka_free() takes the object in any context.
+ * ka_free() can free the object in any context.
  *
  * Context: Any.
  * Return: As ka_alloc().
@@ -345,7 +354,7 @@ static __always_inline void *__must_check ka_kvalloc(struct ka_heap *heap, size_
 
 /**
  * ka_kvzalloc() - Allocate a zeroed object that may be vmalloc memory.
- * @heap: Where from.
+ * @heap: The heap to allocate from.
  * @size: As for ka_kvalloc().
  * @gfp: As for ka_kvalloc().
  *
@@ -359,9 +368,9 @@ static __always_inline void *__must_check ka_kvzalloc(struct ka_heap *heap, size
 
 /**
  * ka_kvcalloc() - Allocate a zeroed array that may be vmalloc memory.
- * @heap: Where from.
- * @n: How many elements.
- * @size: Bytes in each.
+ * @heap: The heap to allocate from.
+ * @n: The number of elements.
+ * @size: The size of each, in bytes.
  * @gfp: As for ka_kvalloc().
  *
  * Context: Any.
@@ -375,7 +384,7 @@ ka_kvcalloc(struct ka_heap *heap, size_t n, size_t size, gfp_t gfp)
 
 /**
  * ka_kvrealloc() - Resize an object, which may become vmalloc memory.
- * @heap: The heap it came from.
+ * @heap: The heap that the object was allocated from.
  * @ptr: As for ka_realloc().
  * @size: As for ka_realloc(), but up to %KA_MAX_SIZE.
  * @gfp: As for ka_realloc().
@@ -387,9 +396,9 @@ void *__must_check ka_kvrealloc(struct ka_heap *heap, void *ptr, size_t size, gf
 
 /**
  * ka_memdup() - Allocate a copy of some bytes.
- * @heap: Where from.
- * @src: The bytes.
- * @size: How many.
+ * @heap: The heap to allocate from.
+ * @src: The bytes to copy.
+ * @size: The number of bytes.
  * @gfp: As for kmalloc().
  *
  * Context: Any.
@@ -399,9 +408,9 @@ void *__must_check ka_memdup(struct ka_heap *heap, const void *src, size_t size,
 
 /**
  * ka_strndup() - Allocate a copy of the start of a string.
- * @heap: Where from.
+ * @heap: The heap to allocate from.
  * @str: The string, or %NULL.
- * @max: The most bytes to read from it. A NUL is added.
+ * @max: The maximum number of bytes to read from @str. A NUL is added.
  * @gfp: As for kmalloc().
  *
  * Context: Any.
@@ -411,7 +420,7 @@ char *__must_check ka_strndup(struct ka_heap *heap, const char *str, size_t max,
 
 /**
  * ka_strdup() - Allocate a copy of a string.
- * @heap: Where from.
+ * @heap: The heap to allocate from.
  * @str: The string, or %NULL.
  * @gfp: As for kmalloc().
  *
@@ -422,17 +431,17 @@ char *__must_check ka_strdup(struct ka_heap *heap, const char *str, gfp_t gfp);
 
 /**
  * ka_free() - Free an object.
- * @heap: The heap it came from.
- * @ptr: The object, %NULL or %ZERO_SIZE_PTR. Others are reported and refused.
+ * @heap: The heap that the object was allocated from.
+ * @ptr: The object, %NULL or %ZERO_SIZE_PTR. Any other pointer causes a warning, and is refused.
  *
  * Context: Any, whatever the object's size.
  */
 void ka_free(struct ka_heap *heap, const void *ptr);
 
 /**
- * ka_free_sensitive() - Wipe an object up to its usable size, and free it.
- * @heap: The heap it came from.
- * @ptr: As for ka_free(). A pointer that is refused is not wiped.
+ * ka_free_sensitive() - Zero an object up to its usable size, and free it.
+ * @heap: The heap that the object was allocated from.
+ * @ptr: As for ka_free(). A pointer that is refused is not zeroed.
  *
  * Context: Any.
  */
@@ -440,9 +449,9 @@ void ka_free_sensitive(struct ka_heap *heap, const void *ptr);
 
 /**
  * ka_free_bulk() - Free many objects, of any sizes.
- * @heap: The heap they came from.
- * @n: How many.
- * @objs: Each as for ka_free().
+ * @heap: The heap that the objects were allocated from.
+ * @n: The number of objects.
+ * @objs: The objects, each as for ka_free().
  *
  * Context: Any.
  */
@@ -450,26 +459,26 @@ void ka_free_bulk(struct ka_heap *heap, size_t n, void *const *objs);
 
 /**
  * ka_free_all() - Free every object of a heap, which stays usable.
- * @heap: A heap that nobody else uses meanwhile; not the default heap.
+ * @heap: The heap, which must not be used during the call. It must not be the default heap.
  *
  * Context: May sleep.
  */
 void ka_free_all(struct ka_heap *heap);
 
 /**
- * ka_usable_size() - How many bytes of an object its owner may use.
- * @heap: The heap it came from.
+ * ka_usable_size() - Get the number of bytes of an object that the caller may use.
+ * @heap: The heap that the object was allocated from.
  * @ptr: As for ka_free().
  *
  * Context: Any.
- * Return: At least what was asked for; 0 if @ptr is not an object.
+ * Return: At least the requested size; 0 if @ptr is not a live object.
  */
 size_t ka_usable_size(struct ka_heap *heap, const void *ptr);
 
 /**
- * ka_quantize() - The usable size that a request would get.
- * @heap: The heap to ask.
- * @size: The request.
+ * ka_quantize() - Get the usable size that an allocation would have.
+ * @heap: The heap.
+ * @size: The size that would be requested.
  *
  * Context: Any.
  * Return: At least @size; exactly @size under KASAN or ASan, on the system back
@@ -507,10 +516,10 @@ static inline void __ka_guard_exit(const struct ka_guard *guard)
 	__ka_cleanup(__ka_guard_exit) = { heap, __ka_pointer_var(ptr) }
 
 /**
- * ka_keep() - Take an object from under its guard.
+ * ka_keep() - Prevent ka_guard() from freeing an object, like no_free_ptr().
  * @ptr: The guarded variable, which becomes %NULL.
  *
- * Return: What it held.
+ * Return: The previous value of @ptr.
  */
 #define ka_keep(ptr) ({				\
 	__typeof__(ptr) *__ka_var = &(ptr);	\

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The calls of a heap that only the kernel has. <karena/heap.h> includes this. */
+/* The heap functions that exist only in the kernel. <karena/heap.h> includes this. */
 #ifndef _KARENA_KERNEL_H
 #define _KARENA_KERNEL_H
 
@@ -10,12 +10,12 @@ struct ka_heap;
 struct ka_heap_opts;
 
 /**
- * devm_ka_heap_create() - Make a heap that goes when a device is unbound.
+ * devm_ka_heap_create() - Create a heap that is destroyed when a device is unbound.
  * @dev: The device.
  * @name: As for ka_heap_create(), or %NULL for the device's name.
  * @opts: As for ka_heap_create().
  *
- * Objects still live then are freed with it, as devm_kmalloc()'s are. Do not
+ * Objects that are still live at that time are freed, as with devm_kmalloc(). Do not
  * pass this heap to ka_heap_destroy().
  *
  * Context: May sleep.
@@ -28,12 +28,15 @@ void __ka_free_rcu(struct ka_heap *heap, const void *ptr, size_t offset);
 
 /**
  * ka_free_rcu() - Free an object after an RCU grace period.
- * @heap: The heap it came from.
- * @ptr: As for ka_free(), but typed. Freeing it again, by any call, is reported and refused.
- * @member: The name of a struct rcu_head in it. Nothing else is written until then.
+ * @heap: The heap that the object was allocated from.
+ * @ptr: As for ka_free(), but a pointer to the object's type.
+ * @member: The name of a struct rcu_head in the object.
  *
- * The object counts as live meanwhile. Trimming, emptying or destroying the heap
- * waits for it, so a module needs no rcu_barrier().
+ * Until the grace period ends, only @member is written, and the object counts as live.
+ * A second free of it, by any function, causes a warning and is refused.
+ *
+ * ka_heap_trim(), ka_free_all() and ka_heap_destroy() wait for pending frees, so a
+ * module needs no rcu_barrier().
  *
  * Context: Any. Like kfree_rcu(), also under a raw_spinlock_t on PREEMPT_RT.
  */
@@ -43,27 +46,27 @@ void __ka_free_rcu(struct ka_heap *heap, const void *ptr, size_t offset);
 } while (0)
 
 /**
- * ka_copy_to_user() - Copy part of an object to userspace, and never more than the object.
- * @heap: The heap it came from.
+ * ka_copy_to_user() - Copy part of an object to userspace, checking the object's bounds.
+ * @heap: The heap that the object was allocated from.
  * @to: The user's buffer.
  * @obj: The start of a live object.
- * @offset: Where in it to begin.
- * @n: Bytes.
+ * @offset: The offset in @obj of the first byte to copy.
+ * @n: The number of bytes.
  *
  * Context: Task. May sleep.
- * Return: 0 or -EFAULT. With nothing copied: -ERANGE, quietly, if the bytes pass
- * its usable size; or -EINVAL, after a report, if @obj is no live object.
+ * Return: 0 or -EFAULT; -ERANGE, with no warning, if the range exceeds the object's usable
+ * size; or -EINVAL, with a warning, if @obj is not a live object. The last two copy nothing.
  */
 int __must_check ka_copy_to_user(struct ka_heap *heap, void __user *to, const void *obj,
 				 size_t offset, size_t n);
 
 /**
- * ka_copy_from_user() - Fill part of an object from userspace, and never more than the object.
- * @heap: The heap it came from.
+ * ka_copy_from_user() - Fill part of an object from userspace, checking the object's bounds.
+ * @heap: The heap that the object was allocated from.
  * @obj: The start of a live object.
- * @offset: Where in it to begin.
+ * @offset: The offset in @obj of the first byte to copy.
  * @from: The user's buffer.
- * @n: Bytes. After -EFAULT, those that could not be read are zero.
+ * @n: The number of bytes. After -EFAULT, the bytes that could not be read are zero.
  *
  * Context: Task. May sleep.
  * Return: As ka_copy_to_user().

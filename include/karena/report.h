@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * Who holds memory: the report, and what feeds it. debugfs shows the same tables
- * and takes the same commands. docs/report.md has the format.
+ * The report, which is a set of tables of memory use, and the functions that supply its data.
+ * debugfs has the same tables and commands. docs/report.md has the format.
  */
 #ifndef _KARENA_REPORT_H
 #define _KARENA_REPORT_H
@@ -11,11 +11,11 @@
 /**
  * enum ka_report_part - A table of the report.
  * @KA_REPORT_SUMMARY: A line for each heap.
- * @KA_REPORT_CLASSES: For each size class that a heap uses.
- * @KA_REPORT_SITES: For each function that has live objects in a tracked heap.
- * @KA_REPORT_CONTAINERS: For each published container.
- * @KA_REPORT_CHECKPOINTS: For each of the last 256 checkpoints.
- * @KA_REPORT_PARTS: How many tables there are.
+ * @KA_REPORT_CLASSES: A line for each size class that a heap uses.
+ * @KA_REPORT_SITES: A line for each function that has live objects in a tracked heap.
+ * @KA_REPORT_CONTAINERS: A line for each container that was passed to ka_publish().
+ * @KA_REPORT_CHECKPOINTS: A line for each of the last 256 checkpoints.
+ * @KA_REPORT_PARTS: The number of tables.
  */
 enum ka_report_part {
 	KA_REPORT_SUMMARY,
@@ -30,40 +30,43 @@ typedef void ka_line_fn(const char *line, void *ctx);
 
 /**
  * ka_report() - Write out one table, a line at a time.
- * @part: Which.
- * @fn: Gets each line, without its newline; or %NULL to log them. It may
- *	allocate, but must not create, empty or destroy a heap, or call this header.
- * @ctx: For @fn.
+ * @part: The table.
+ * @fn: Called with each line, without its newline; or %NULL to log the lines. It may
+ *	allocate. It must not create or destroy a heap, call ka_free_all(), or call
+ *	any function in this header.
+ * @ctx: Passed to @fn.
  *
  * Context: May sleep.
- * Return: 0, -EINVAL for no such table, or -ENOMEM.
+ * Return: 0, -EINVAL for an invalid @part, or -ENOMEM.
  */
 int ka_report(enum ka_report_part part, ka_line_fn *fn, void *ctx);
 
 /**
- * ka_control() - Carry out one command, as debugfs's control file would.
- * @command: Such as ``limit requests 4M``.
+ * ka_control() - Run one command, as a write to the control file in debugfs does.
+ * @command: For example, ``limit requests 4M``. A leading byte-order mark is refused.
  *
  * Context: May sleep.
- * Return: 0; or, after logging why and changing nothing, -EINVAL, -ERANGE, or
- * -ENOENT for an unknown heap.
+ * Return: 0, -EINVAL, -ERANGE, or -ENOENT for an unknown heap. A command that fails
+ * logs the reason, and changes nothing.
  */
 int __must_check ka_control(const char *command);
 
 /**
- * ka_heap_track() - Start or stop recording who allocates each object.
- * @heap: The heap, which may be in use. Its older objects count as untracked.
- * @on: Stopping forgets all that was recorded.
+ * ka_heap_track() - Start or stop recording the caller of each allocation.
+ * @heap: The heap, which may be in use. Objects that it already has are listed as untracked.
+ * @on: True to start. False stops tracking, and discards the records.
  *
- * Each allocation then unwinds the stack, and takes a record from kmalloc().
+ * While tracking is on, each allocation takes the slow path, and allocates a record with
+ * kmalloc(). The caller is identified by its return address. What a container's copy hook
+ * allocates is attributed to the caller of the container's function.
  *
  * Context: May sleep.
  */
 void ka_heap_track(struct ka_heap *heap, bool on);
 
 /**
- * ka_checkpoint() - Mark a moment, such as "device reset", for the report to compare with.
- * @name: As for a heap. It is copied, and need not be unique.
+ * ka_checkpoint() - Save the current sizes, for the report to compare later sizes with.
+ * @name: As for ka_heap_create(), such as "device reset". It need not be unique.
  *
  * Context: May sleep.
  * Return: 0, or -EINVAL after logging what is wrong with the name.
@@ -71,25 +74,25 @@ void ka_heap_track(struct ka_heap *heap, bool on);
 int ka_checkpoint(const char *name);
 
 /**
- * ka_publish_bytes() - Put two numbers in the report, or bring them up to date.
- * @heap: The heap to list them under. They go when it does.
- * @name: As for a heap. It is copied.
- * @used: The bytes that hold something.
- * @allocated: The bytes that were taken for that.
- * @gfp: For a record, the first time that a name is used.
+ * ka_publish_bytes() - Add or update a line in the report's table of containers.
+ * @heap: The heap to list the line under. Destroying the heap removes the line.
+ * @name: As for ka_heap_create(). It is copied.
+ * @used: The number of bytes that hold data.
+ * @allocated: The number of bytes allocated, including @used.
+ * @gfp: The flags for allocating a record, the first time that @name is used.
  *
  * Context: Any.
- * Return: 0, -EINVAL for a bad name, -ENOSPC past 1,024 names in a heap, or -ENOMEM.
+ * Return: 0, -EINVAL for an invalid name, -ENOSPC if @heap already has 1,024 names, or -ENOMEM.
  */
 int ka_publish_bytes(struct ka_heap *heap, const char *name, size_t used, size_t allocated,
 		     gfp_t gfp);
 
 /**
- * ka_publish() - Put a container's size in the report. No pointer to it is kept.
+ * ka_publish() - Add or update a container's sizes in the report.
  * @heap: As for ka_publish_bytes().
  * @name: As for ka_publish_bytes().
  * @type: The name in the container's definition.
- * @container: A pointer to it.
+ * @container: A pointer to the container. The pointer is not kept.
  * @gfp: As for ka_publish_bytes().
  *
  * Context: Any.
@@ -103,9 +106,9 @@ int ka_publish_bytes(struct ka_heap *heap, const char *name, size_t used, size_t
 })
 
 /**
- * ka_unpublish() - Take a name out of the report, if it is there.
- * @heap: The heap that it is listed under.
- * @name: The name.
+ * ka_unpublish() - Remove a published line from the report, if it exists.
+ * @heap: The heap that the line is listed under.
+ * @name: The name that it was published with.
  *
  * Context: May sleep.
  */
