@@ -37,11 +37,17 @@ struct prealloc {
 	struct ka_function *function;
 };
 
+/* Without any suffix, such as ".cold", that the compiler has given to a part or a copy. */
+static size_t name_len(const char *text)
+{
+	return strcspn(text, ".+ ");
+}
+
 static void *function_key(const char *text)
 {
 	const char *module = text + strcspn(text, "[");
 
-	return (void *)((unsigned long)ka_name_key(text, strcspn(text, "+ ")) ^
+	return (void *)((unsigned long)ka_name_key(text, name_len(text)) ^
 			(unsigned long)ka_name_key(module, strlen(module)));
 }
 
@@ -207,7 +213,7 @@ static void split_text(struct ka_usage *usage, const char *text)
 {
 	const char *module = strchr(text, '[');
 
-	snprintf(usage->function, sizeof(usage->function), "%.*s", (int)strcspn(text, "+ "), text);
+	snprintf(usage->function, sizeof(usage->function), "%.*s", (int)name_len(text), text);
 	snprintf(usage->place, sizeof(usage->place), "%.*s", (int)strcspn(text, " "), text);
 	module = module ? module + 1 : "kernel";
 	snprintf(usage->module, sizeof(usage->module), "%.*s", (int)strcspn(module, "]"), module);
