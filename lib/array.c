@@ -57,7 +57,7 @@ int ka_append_end(struct ka_appender *ap, int err)
 		ka_destroy(to.type, ka_array_slot(to, ap->first + --ap->added));
 	ka_copier_end(&ap->copier);
 	store.raw->len += ap->added;
-	ka_store_show(store, ap->first + ap->most);
+	ka_store_poison(store, ap->first + ap->most);
 	ka_growth_end(&ap->growth, store, !err);
 	return err;
 }
@@ -87,7 +87,7 @@ int __ka_array_clone(struct ka_ref to, struct ka_ref from, gfp_t gfp)
 		return err;
 	if (ka_copies(to.type))
 		return __ka_array_export(to, from, 0, gfp);
-	memcpy(ka_store_claim(ka_array_store(to), len), ka_array_data(from), ka_array_used(from));
+	memcpy(ka_store_push(ka_array_store(to), len), ka_array_data(from), ka_array_used(from));
 	return 0;
 }
 EXPORT_SYMBOL_KARENA(__ka_array_clone);
@@ -115,7 +115,7 @@ static int insert_own(struct ka_ref ref, size_t at, const void *elems, size_t n,
 {
 	const size_t len = ka_array_len(ref), size = ref.type->elem_size;
 	const size_t offset = elems - ka_array_data(ref);
-	int err = ka_store_refusal(&ref.type->elems, ka_next_capacity(ka_array_store(ref), n));
+	int err = ka_store_check_len(&ref.type->elems, ka_next_capacity(ka_array_store(ref), n));
 
 	if (!err && !ka_check_range(ref.type->name, (offset + size - 1) / size, n, len))
 		err = -ERANGE;
@@ -126,7 +126,7 @@ static int insert_own(struct ka_ref ref, size_t at, const void *elems, size_t n,
 	} else {
 		err = ka_store_expand(ka_array_store(ref), n, gfp);
 		if (!err)
-			memcpy(ka_store_claim(ka_array_store(ref), n), ka_array_data(ref) + offset,
+			memcpy(ka_store_push(ka_array_store(ref), n), ka_array_data(ref) + offset,
 			       n * size);
 	}
 	if (!err)
@@ -142,7 +142,7 @@ static int insert_others(struct ka_store store, size_t at, const void *elems, si
 
 	if (err)
 		return err;
-	ka_store_claim(store, n);
+	ka_store_push(store, n);
 	if (at != len)
 		memmove(ka_store_slot(store, at + n), ka_store_slot(store, at), (len - at) * size);
 	memcpy(ka_store_slot(store, at), elems, n * size);
@@ -169,44 +169,44 @@ int __ka_array_insert(struct ka_ref ref, size_t at, const void *elems, size_t n,
 }
 EXPORT_SYMBOL_KARENA(__ka_array_insert);
 
-static bool may_adopt(struct ka_ref ref, struct ka_ref spare)
+static bool may_adopt(struct ka_ref ref, struct ka_ref donor)
 {
-	const struct ka_arena_owner *x = ka_home(ref), *y = ka_home(spare);
+	const struct ka_arena_owner *x = ka_allocator(ref), *y = ka_allocator(donor);
 
-	if (ka_array_len(spare))
+	if (ka_array_len(donor))
 		return false;
-	if (ref.type->elems.supply != KA_SUPPLY_ARENA)
+	if (ref.type->elems.backing != KA_BACKING_ARENA)
 		return x == y;
 	return x->arena == y->arena && x->created == y->created;
 }
 
 /* Trade memory with @spare, which is empty and has more, keeping the elements. */
-static void trade_memory(struct ka_store store, struct ka_store spare)
+static void swap_buffers(struct ka_store store, struct ka_store donor)
 {
 	const size_t len = store.raw->len;
 
 	if (len)
-		memcpy(ka_store_claim(spare, len), ka_store_data(store), len * store.layout->size);
+		memcpy(ka_store_push(donor, len), ka_store_data(store), len * store.layout->size);
 	ka_store_set_len(store, 0);
-	swap(*store.raw, *spare.raw);
+	swap(*store.raw, *donor.raw);
 }
 
-size_t __ka_array_adopt(struct ka_ref ref, struct ka_ref spare, size_t extra)
+size_t __ka_array_adopt(struct ka_ref ref, struct ka_ref donor, size_t extra)
 {
-	const struct ka_store own = ka_array_store(ref), other = ka_array_store(spare);
+	const struct ka_store own = ka_array_store(ref), other = ka_array_store(donor);
 	const size_t len = own.raw->len;
 
 	if (extra <= ka_store_capacity(own) - len)
 		return 0;
-	if (!ka_check_busy(ref, KA_IDLE) || !ka_check_busy(spare, KA_IDLE))
+	if (!ka_check_busy(ref, KA_IDLE) || !ka_check_busy(donor, KA_IDLE))
 		return SIZE_MAX;
-	if (!may_adopt(ref, spare)) {
+	if (!may_adopt(ref, donor)) {
 		ka_warn_misuse(KA_MISUSE_STORAGE, "adopt: the donor must be empty, of the same heap");
 		return SIZE_MAX;
 	}
 	if (other.raw->cap < len || extra > other.raw->cap - len)
 		return ka_next_capacity(own, extra);
-	trade_memory(own, other);
+	swap_buffers(own, other);
 	return 0;
 }
 EXPORT_SYMBOL_KARENA(__ka_array_adopt);
@@ -218,9 +218,9 @@ void *__ka_array_detach(struct ka_ref ref, size_t *len, gfp_t gfp)
 	void *data = ZERO_SIZE_PTR;
 	size_t n = store.raw->len;
 
-	if (store.layout->supply == KA_SUPPLY_NONE || !ka_check_busy(ref, KA_IDLE))
+	if (store.layout->backing == KA_BACKING_NONE || !ka_check_busy(ref, KA_IDLE))
 		return NULL;
-	if (!store.raw->cap && n && ka_store_fit(store, n, gfp))
+	if (!store.raw->cap && n && ka_store_realloc(store, n, gfp))
 		return NULL;
 	if (store.raw->cap) {
 		ka_store_set_len(store, store.raw->cap);

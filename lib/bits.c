@@ -31,7 +31,7 @@ int __ka_bits_resize(struct ka_ref ref, size_t len, gfp_t gfp)
 	ka_attribute_to(_RET_IP_);
 	const struct ka_store store = ka_array_store(ref);
 	const size_t words = KA_WORDS_FOR(len);
-	int err = ka_bits_refusal(ref, len);
+	int err = ka_bits_check_len(ref, len);
 
 	if (!err && words > store.raw->len)
 		err = ka_store_extend(store, words - store.raw->len, gfp);

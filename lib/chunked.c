@@ -2,18 +2,18 @@
 /* Adding and freeing the chunks of a chunked array. Each is a store's memory. */
 #include "internal.h"
 
-void __ka_chunked_show(struct ka_ref ref, size_t was, size_t now)
+void __ka_chunked_poison(struct ka_ref ref, size_t was, size_t now)
 {
 	const size_t n = ka_chunk_len(ref);
 
 	for (size_t first = min(was, now) & -n; first < max(was, now); first += n) {
 		const struct ka_buffer chunk = { ka_chunked_slot(ref, first), .cap = n };
 
-		__ka_store_show(chunk, ref.type->elem_size, min(max(was, first) - first, n),
-				min(max(now, first) - first, n));
+		__ka_store_poison(chunk, ref.type->elem_size, min(max(was, first) - first, n),
+				  min(max(now, first) - first, n));
 	}
 }
-EXPORT_SYMBOL_KARENA(__ka_chunked_show);
+EXPORT_SYMBOL_KARENA(__ka_chunked_poison);
 
 /* An arena takes no chunk back, so those are kept for reuse. */
 void __ka_chunked_drop(struct ka_ref ref, size_t keep)
@@ -21,7 +21,7 @@ void __ka_chunked_drop(struct ka_ref ref, size_t keep)
 	struct ka_buffer *table = &ka_chunked(ref)->chunks;
 	void *const *chunks = table->data;
 
-	while (ref.type->elems.supply == KA_SUPPLY_HEAP && table->len > keep) {
+	while (ref.type->elems.backing == KA_BACKING_HEAP && table->len > keep) {
 		struct ka_buffer chunk = { chunks[--table->len], .cap = ka_chunk_len(ref) };
 
 		ka_store_free(ka_store(ref, &chunk, &ref.type->elems));
@@ -33,10 +33,10 @@ static int add_chunk(struct ka_ref ref, gfp_t gfp)
 {
 	struct ka_buffer chunk = {};
 	const struct ka_store store = ka_store(ref, &chunk, &ref.type->elems);
-	const int err = ka_store_fit(store, ka_chunk_len(ref), gfp);
+	const int err = ka_store_realloc(store, ka_chunk_len(ref), gfp);
 
 	if (!err)
-		*(void **)ka_store_claim(ka_chunk_table(ref), 1) = chunk.data;
+		*(void **)ka_store_push(ka_chunk_table(ref), 1) = chunk.data;
 	return err;
 }
 
@@ -51,7 +51,8 @@ int __ka_chunked_grow(struct ka_ref ref, size_t total, gfp_t gfp)
 	if (!ka_check_busy(ref, KA_IDLE))
 		return -EBUSY;
 	/* Whole chunks only, so that a push has just one bound to check. */
-	if (total > (KA_MAX_LEN & -ka_chunk_len(ref)) || ka_store_refusal(&ref.type->elems, total))
+	if (total > (KA_MAX_LEN & -ka_chunk_len(ref)) ||
+	    ka_store_check_len(&ref.type->elems, total))
 		return -EOVERFLOW;
 	need = ka_chunks_for(ref, total);
 	err = need > had ? ka_store_expand(table, need - had, gfp) : 0;

@@ -2,7 +2,7 @@
 /* What is the same for every kind of container: its misuses, and trading its contents. */
 #include "internal.h"
 
-void __ka_report_busy(const char *name, enum ka_busy busy)
+void __ka_warn_busy(const char *name, enum ka_busy busy)
 {
 	static const char *const rule[] = {
 		[KA_DESTROYING] = "its destroy hook may only look up and remove",
@@ -12,26 +12,26 @@ void __ka_report_busy(const char *name, enum ka_busy busy)
 
 	ka_warn_misuse(KA_MISUSE_CALLBACK, "%s: %s", name, rule[busy]);
 }
-EXPORT_SYMBOL_KARENA(__ka_report_busy);
+EXPORT_SYMBOL_KARENA(__ka_warn_busy);
 
-int __ka_report_lookup(const char *name)
+int __ka_warn_lookup(const char *name)
 {
-	__ka_report_busy(name, KA_REORDERING);
+	__ka_warn_busy(name, KA_REORDERING);
 	return 0;
 }
-EXPORT_SYMBOL_KARENA(__ka_report_lookup);
+EXPORT_SYMBOL_KARENA(__ka_warn_lookup);
 
-void __ka_report_loop(const char *name)
+void __ka_warn_loop(const char *name)
 {
 	ka_warn_misuse(KA_MISUSE_LOOP, "%s: changed in a way that a loop over it does not allow",
 		       name);
 }
-EXPORT_SYMBOL_KARENA(__ka_report_loop);
+EXPORT_SYMBOL_KARENA(__ka_warn_loop);
 
 /* A container that has no arena yet takes the other's. */
-bool __ka_tenants_trade(struct ka_ref to, struct ka_ref from, bool both_ways)
+bool __ka_share_arena(struct ka_ref to, struct ka_ref from, bool both_ways)
 {
-	struct ka_arena_owner *taker = ka_home(to), *giver = ka_home(from);
+	struct ka_arena_owner *taker = ka_allocator(to), *giver = ka_allocator(from);
 
 	if (!taker->arena)
 		*taker = *giver;
@@ -46,11 +46,11 @@ bool __ka_tenants_trade(struct ka_ref to, struct ka_ref from, bool both_ways)
 		__ka_owners_join(taker, giver, both_ways);
 	return true;
 }
-EXPORT_SYMBOL_KARENA(__ka_tenants_trade);
+EXPORT_SYMBOL_KARENA(__ka_share_arena);
 
 void __ka_swap(struct ka_ref a, struct ka_ref b)
 {
-	if (!ka_may_trade(a, b, true))
+	if (!ka_may_move(a, b, true))
 		return;
 	ka_swap_bytes(ka_contents(a.c), ka_contents(b.c), a.type->size - sizeof(struct ka_state));
 	ka_note_change(a);

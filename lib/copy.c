@@ -105,40 +105,40 @@ int ka_copy(struct ka_copier *copier, void *to, const void *from, gfp_t gfp)
 	return ka_copies(type) ? copy_with_hooks(copier, to, from, gfp) : 0;
 }
 
-static bool has_same_home(struct ka_ref a, struct ka_ref b)
+static bool has_same_allocator(struct ka_ref a, struct ka_ref b)
 {
-	const struct ka_arena_owner *x = ka_home(a), *y = ka_home(b);
+	const struct ka_arena_owner *x = ka_allocator(a), *y = ka_allocator(b);
 
-	if (a.type->elems.supply != b.type->elems.supply)
+	if (a.type->elems.backing != b.type->elems.backing)
 		return false;
-	return a.type->elems.supply == KA_SUPPLY_ARENA ? x->arena == y->arena : x == y;
+	return a.type->elems.backing == KA_BACKING_ARENA ? x->arena == y->arena : x == y;
 }
 
 /* A container that shared a home with one around it does so in the copy. Others keep theirs. */
-static void *home_for_copy(struct ka_ref from, const struct ka_copier *copier)
+static void *allocator_for_copy(struct ka_ref from, const struct ka_copier *copier)
 {
 	for (; copier; copier = copier->outer)
-		if (has_same_home(from, copier->from) &&
-		    copier->to.type->elems.supply == from.type->elems.supply)
-			return ka_home(copier->to);
-	return ka_home(from);
+		if (has_same_allocator(from, copier->from) &&
+		    copier->to.type->elems.backing == from.type->elems.backing)
+			return ka_allocator(copier->to);
+	return ka_allocator(from);
 }
 
 /* Give @to a home if it has none, and a copy hook is cloning it. */
-static void inherit_home(struct ka_ref to, struct ka_ref from)
+static void inherit_allocator(struct ka_ref to, struct ka_ref from)
 {
-	const bool in_arena = to.type->elems.supply == KA_SUPPLY_ARENA;
-	struct ka_arena_owner *owner = in_arena ? ka_home(to) : NULL;
-	struct ka_heap **heap = to.type->carries_heap ? to.c + to.type->raw_size : NULL;
+	const bool in_arena = to.type->elems.backing == KA_BACKING_ARENA;
+	struct ka_arena_owner *owner = in_arena ? ka_allocator(to) : NULL;
+	struct ka_heap **heap = to.type->own_heap ? to.c + to.type->raw_size : NULL;
 	const struct ka_copier *copier;
 
 	if (!(heap && !*heap) && !(owner && !owner->arena))
 		return;
 	copier = current_copier();
 	if (copier && heap)
-		*heap = home_for_copy(from, copier);
+		*heap = allocator_for_copy(from, copier);
 	else if (copier)
-		*owner = *(struct ka_arena_owner *)home_for_copy(from, copier);
+		*owner = *(struct ka_arena_owner *)allocator_for_copy(from, copier);
 }
 
 int __ka_clone(struct ka_ref to, struct ka_ref from, size_t len, void (*release)(void *c),
@@ -151,7 +151,7 @@ int __ka_clone(struct ka_ref to, struct ka_ref from, size_t len, void (*release)
 		return -EBUSY;
 	if (to.c == from.c)
 		return 0;
-	inherit_home(to, from);
+	inherit_allocator(to, from);
 	err = fill(to, from, gfp);
 	if (err && release)
 		release(to.c);

@@ -40,32 +40,32 @@ static size_t log_size(struct ka_ref ref)
 /* Inserts alone grow an index at a load of 7/12, where few groups overflow. */
 size_t ka_index_capacity(struct ka_ref ref)
 {
-	const u64 usual = (ka_store_in_room(ka_table_groups(ref)) ? 9ULL : 7) * nr_groups(ref) / 2;
+	const u64 len = (ka_store_is_inline(ka_table_groups(ref)) ? 9ULL : 7) * nr_groups(ref) / 2;
 
-	return max_t(size_t, min_t(u64, usual, KA_MAX_LEN), ka_index(ref)->reserved);
+	return max_t(size_t, min_t(u64, len, KA_MAX_LEN), ka_index(ref)->reserved);
 }
 
-bool ka_index_is_alarmed(struct ka_ref ref)
+bool ka_index_needs_siphash(struct ka_ref ref)
 {
-	return ka_index(ref)->longest > KA_PROBE_ALARM && !ka_index(ref)->strong;
+	return ka_index(ref)->longest > KA_PROBE_LIMIT && !ka_index(ref)->strong;
 }
 
 static void set_limit(struct ka_ref ref)
 {
 	struct ka_index *index = ka_index(ref);
 
-	index->limit = index->logging || ka_index_is_alarmed(ref) ? 0 : ka_index_capacity(ref);
+	index->limit = index->logging || ka_index_needs_siphash(ref) ? 0 : ka_index_capacity(ref);
 }
 
 /* Empty the index. This is when it takes a seed, and when an alarm turns it to SipHash. */
-static void wipe_all(struct ka_ref ref)
+static void clear_all(struct ka_ref ref)
 {
 	struct ka_index *index = ka_index(ref);
-	const bool harden = ka_index_is_alarmed(ref) || (*ref.type->siphash && !index->strong);
+	const bool upgrade = ka_index_needs_siphash(ref) || (*ref.type->siphash && !index->strong);
 
-	if (harden || !(index->seed[0] | index->seed[1]))
+	if (upgrade || !(index->seed[0] | index->seed[1]))
 		__ka_hash_seed(index->seed);
-	index->strong |= harden;
+	index->strong |= upgrade;
 	index->longest = 0;
 	index->logging = false;
 	index->groups.len = nr_groups(ref);
@@ -74,7 +74,7 @@ static void wipe_all(struct ka_ref ref)
 }
 
 /* Each entry is in the group that was logged for it, or in one that overflow bits lead to. */
-static void wipe_logged(struct ka_ref ref)
+static void clear_logged(struct ka_ref ref)
 {
 	struct ka_index *index = ka_index(ref);
 	u64 *controls = ka_table_controls(ref);
@@ -89,10 +89,10 @@ static void wipe_logged(struct ka_ref ref)
 	}
 }
 
-/* The high bit of each tag that is KA_TAG_DOOMED. */
-static u64 doomed_in(u64 control)
+/* The high bit of each tag that is KA_TAG_REMOVED. */
+static u64 removed_tags(u64 control)
 {
-	const u64 low = 0x7f * KA_TAG_ONES, other = control ^ KA_TAG_DOOMED * KA_TAG_ONES;
+	const u64 low = 0x7f * KA_TAG_ONES, other = control ^ KA_TAG_REMOVED * KA_TAG_ONES;
 
 	return ~(((other & low) + low) | other) & 0x80 * KA_TAG_ONES;
 }
@@ -106,7 +106,7 @@ static void start_logging(struct ka_ref ref)
 }
 
 /* For a clear. It reads no key, since the caller may have freed those. */
-void __ka_table_wipe(struct ka_ref ref)
+void __ka_index_clear(struct ka_ref ref)
 {
 	struct ka_index *index = ka_index(ref);
 	u64 *controls = ka_table_controls(ref);
@@ -115,33 +115,33 @@ void __ka_table_wipe(struct ka_ref ref)
 		return;
 	if (ka_busy(ref)) {
 		for (size_t at = 0; at < index->groups.len; at++)
-			controls[at] = doomed_in(controls[at]) >> 7;
-	} else if (ka_index_is_alarmed(ref) || (ka_sparse_len(ref) && !index->logging)) {
-		wipe_all(ref);
+			controls[at] = removed_tags(controls[at]) >> 7;
+	} else if (ka_index_needs_siphash(ref) || (ka_sparse_len(ref) && !index->logging)) {
+		clear_all(ref);
 	} else if (ka_sparse_len(ref)) {
-		wipe_logged(ref);
+		clear_logged(ref);
 	}
 	index->longest = 0;
 	start_logging(ref);
 }
-EXPORT_SYMBOL_KARENA(__ka_table_wipe);
+EXPORT_SYMBOL_KARENA(__ka_index_clear);
 
-/* Take out the entry at @place, but remember it for ka_index_next_doomed(). */
-void ka_index_doom(struct ka_ref ref, struct ka_place place)
+/* Take out the entry at @place, but remember it for ka_index_pop_removed(). */
+void ka_index_mark_removed(struct ka_ref ref, struct ka_place place)
 {
 	ka_table_unindex(ref, place);
-	*place.control |= (u64)KA_TAG_DOOMED << 8 * place.slot;
+	*place.control |= (u64)KA_TAG_REMOVED << 8 * place.slot;
 }
 
 /* Returns the index of one, and forgets it. There must be one, in *@group or after it. */
-size_t ka_index_next_doomed(struct ka_ref ref, size_t *group)
+size_t ka_index_pop_removed(struct ka_ref ref, size_t *group)
 {
-	u64 *controls = ka_table_controls(ref), doomed;
+	u64 *controls = ka_table_controls(ref), removed;
 	size_t slot = 0;
 
-	while (!(doomed = doomed_in(controls[*group])))
+	while (!(removed = removed_tags(controls[*group])))
 		++*group;
-	while (!(doomed >> 8 * slot & 0x80))
+	while (!(removed >> 8 * slot & 0x80))
 		slot++;
 	controls[*group] &= ~(0xffULL << 8 * slot);
 	return ka_index_slots(ka_index(ref), controls, *group)[slot];
@@ -152,7 +152,7 @@ static void log_insert(struct ka_ref ref, u64 hash)
 	struct ka_index *index = ka_index(ref);
 
 	if (index->logged < log_size(ref)) {
-		log_of(ref)[index->logged++] = ka_index_home(index, hash);
+		log_of(ref)[index->logged++] = ka_index_first_group(index, hash);
 	} else {
 		index->logging = false;
 		set_limit(ref);
@@ -173,8 +173,8 @@ static bool refill_logged(struct ka_ref ref)
 	struct ka_cursor at = {};
 	size_t index;
 
-	wipe_logged(ref);
-	while (ka_index(ref)->logging && !ka_index_is_alarmed(ref)) {
+	clear_logged(ref);
+	while (ka_index(ref)->logging && !ka_index_needs_siphash(ref)) {
 		if (!ka_sparse_advance(ref, &at, &index))
 			return true;
 		ka_index_add(ref, ka_index_hash(ref, at.elem), index);
@@ -191,10 +191,10 @@ void ka_index_rebuild(struct ka_ref ref)
 	if (!index->groups.len || (index->logging && refill_logged(ref)))
 		return;
 	do {
-		wipe_all(ref);
+		clear_all(ref);
 		if (ka_sparse_len(ref))
 			ref.type->index_all(ref.c);
-	} while (ka_index_is_alarmed(ref));
+	} while (ka_index_needs_siphash(ref));
 }
 
 /* Move to a new store of @groups, and fill it. */
@@ -221,7 +221,7 @@ static int resize(struct ka_ref ref, size_t groups, size_t reserved, gfp_t gfp)
 /* Returns 1 if it had to be rebuilt: a room is not set up until it is used. */
 static int make_ready(struct ka_ref ref)
 {
-	if (ka_index(ref)->groups.len && !ka_index_is_alarmed(ref))
+	if (ka_index(ref)->groups.len && !ka_index_needs_siphash(ref))
 		return 0;
 	ka_index_rebuild(ref);
 	return 1;
@@ -232,7 +232,7 @@ int ka_index_expand(struct ka_ref ref, size_t len, gfp_t gfp)
 {
 	if (len <= ka_index_capacity(ref))
 		return make_ready(ref);
-	return ka_store_refusal(&ref.type->elems, len) ?:
+	return ka_store_check_len(&ref.type->elems, len) ?:
 	       resize(ref, max3(2 * nr_groups(ref), len / 7 * 2 + 2, (size_t)2), 0, gfp) ?: 1;
 }
 
@@ -263,9 +263,10 @@ int ka_index_shrink(struct ka_ref ref, gfp_t gfp)
 	const size_t len = ka_sparse_len(ref), need = KA_WITH_LOG(KA_GROUPS_FOR(len));
 	const struct ka_store store = ka_table_groups(ref);
 
-	if (!store.raw->cap || store.layout->supply != KA_SUPPLY_HEAP ||
-	    (need > store.layout->room &&
-	     ka_quantize(ka_home(ref), need * store.layout->size) >= ka_store_allocated(store)))
+	if (!store.raw->cap || store.layout->backing != KA_BACKING_HEAP ||
+	    (need > store.layout->nr_inline &&
+	     ka_quantize(ka_allocator(ref), need * store.layout->size) >=
+	     ka_store_allocated(store)))
 		return 0;
 	return resize(ref, KA_GROUPS_FOR(len), len, gfp);
 }
@@ -287,13 +288,13 @@ static size_t most_passed(struct ka_ref ref, size_t at, u64 hash)
 	for (; match; match &= match - 1) {
 		const size_t slot = ka_first_slot(match);
 		const u8 tag = controls[at] >> 8 * slot;
-		size_t home;
+		size_t first;
 
-		if (tag <= KA_TAG_DOOMED || (tag ^ hash) & 0xf)
+		if (tag <= KA_TAG_REMOVED || (tag ^ hash) & 0xf)
 			continue;
-		home = ka_index_slots(index, controls, at)[slot];
-		home = ka_index_home(index, ka_index_hash(ref, ka_array_slot(ref, home)));
-		most = max(most, at >= home ? at - home : at + index->groups.len - home);
+		first = ka_index_slots(index, controls, at)[slot];
+		first = ka_index_first_group(index, ka_index_hash(ref, ka_array_slot(ref, first)));
+		most = max(most, at >= first ? at - first : at + index->groups.len - first);
 	}
 	return most;
 }
@@ -302,12 +303,12 @@ static size_t most_passed(struct ka_ref ref, size_t at, u64 hash)
  * An entry with @hash has gone, which had set its overflow bit in @passed groups. Walk back
  * from the last group that the bit leads to, and clear it wherever no other entry needs it.
  */
-void __ka_table_mend(struct ka_ref ref, u64 hash, u32 passed)
+void __ka_index_clear_overflow(struct ka_ref ref, u64 hash, u32 passed)
 {
 	const struct ka_index *index = ka_index(ref);
 	const u64 bit = ka_overflow_bit(hash);
 	u64 *controls = ka_table_controls(ref);
-	size_t at = ka_index_home(index, hash) + passed, ahead = passed, needed = 0;
+	size_t at = ka_index_first_group(index, hash) + passed, ahead = passed, needed = 0;
 
 	if (at >= index->groups.len)
 		at -= index->groups.len;
@@ -324,4 +325,4 @@ void __ka_table_mend(struct ka_ref ref, u64 hash, u32 passed)
 			controls[at] &= ~bit;
 	}
 }
-EXPORT_SYMBOL_KARENA(__ka_table_mend);
+EXPORT_SYMBOL_KARENA(__ka_index_clear_overflow);

@@ -24,7 +24,7 @@ struct ka_growth {
 };
 
 size_t ka_next_capacity(struct ka_store store, size_t extra);
-int __must_check ka_store_fit(struct ka_store store, size_t cap, gfp_t gfp);
+int __must_check ka_store_realloc(struct ka_store store, size_t cap, gfp_t gfp);
 int __must_check ka_growth_begin(struct ka_growth *growth, struct ka_store store, size_t extra,
 				 gfp_t gfp);
 void ka_growth_end(struct ka_growth *growth, struct ka_store store, bool keep);
@@ -74,18 +74,18 @@ int __must_check ka_sparse_copy(struct ka_ref to, struct ka_ref from, gfp_t gfp)
 /* index.c */
 u64 ka_index_hash(struct ka_ref ref, const void *key);
 size_t ka_index_capacity(struct ka_ref ref);
-bool ka_index_is_alarmed(struct ka_ref ref);
+bool ka_index_needs_siphash(struct ka_ref ref);
 void ka_index_rebuild(struct ka_ref ref);
 int __must_check ka_index_expand(struct ka_ref ref, size_t len, gfp_t gfp);
 int __must_check ka_index_reserve(struct ka_ref ref, size_t total, gfp_t gfp);
 int __must_check ka_index_shrink(struct ka_ref ref, gfp_t gfp);
-void ka_index_doom(struct ka_ref ref, struct ka_place place);
-size_t ka_index_next_doomed(struct ka_ref ref, size_t *group);
+void ka_index_mark_removed(struct ka_ref ref, struct ka_place place);
+size_t ka_index_pop_removed(struct ka_ref ref, size_t *group);
 void ka_index_add(struct ka_ref ref, u64 hash, size_t elem);
 
 /* table.c */
-bool ka_table_doom(struct ka_ref ref, size_t index);
-void ka_table_destroy_doomed(struct ka_ref ref, size_t n);
+bool ka_table_mark_removed(struct ka_ref ref, size_t index);
+void ka_table_destroy_removed(struct ka_ref ref, size_t n);
 
 #pragma GCC visibility pop
 

@@ -11,12 +11,12 @@
 
 struct level {
 	unsigned long *words;
-	size_t room, len;
+	size_t cap, len;
 };
 
 static struct level bottom(const unsigned long *words, size_t cap, size_t len)
 {
-	return (struct level){ (unsigned long *)words, ka_live_room(cap), len };
+	return (struct level){ (unsigned long *)words, ka_live_capacity(cap), len };
 }
 
 static struct level bitmap_of(struct ka_ref ref)
@@ -29,10 +29,10 @@ static struct level bitmap_of(struct ka_ref ref)
 /* False if @level is the top one. */
 static bool go_up(struct level *level)
 {
-	if (level->room <= KA_LIVE_SCAN)
+	if (level->cap <= KA_LIVE_SCAN)
 		return false;
-	level->words += level->room;
-	level->room = KA_WORDS_FOR(level->room);
+	level->words += level->cap;
+	level->cap = KA_WORDS_FOR(level->cap);
 	level->len = KA_WORDS_FOR(level->len);
 	return true;
 }
@@ -49,7 +49,7 @@ void __ka_live_summarise(struct ka_ref ref, size_t word)
 }
 EXPORT_SYMBOL_KARENA(__ka_live_summarise);
 
-static void remake_summary(struct ka_ref ref)
+static void rebuild_summary(struct ka_ref ref)
 {
 	struct level level = bitmap_of(ref);
 
@@ -101,7 +101,7 @@ int ka_live_reserve(struct ka_ref ref, size_t slots, gfp_t gfp)
 		return 0;
 	err = ka_store_expand(live, need - live.raw->len, gfp);
 	if (!err)
-		remake_summary(ref);
+		rebuild_summary(ref);
 	return err;
 }
 
@@ -111,7 +111,7 @@ int ka_live_extend(struct ka_ref ref, gfp_t gfp)
 	struct level level = bitmap_of(ref);
 	size_t word = level.len;
 
-	if (word == level.room) {
+	if (word == level.cap) {
 		const int err = ka_live_reserve(ref, word * KA_WORD_BITS + 1, gfp);
 
 		if (err)
@@ -131,7 +131,7 @@ int ka_live_extend(struct ka_ref ref, gfp_t gfp)
 void ka_live_set_len(struct ka_ref ref, size_t slots)
 {
 	ka_sparse(ref)->live.len = KA_WORDS_FOR(slots);
-	remake_summary(ref);
+	rebuild_summary(ref);
 }
 
 int ka_live_shrink(struct ka_ref ref, gfp_t gfp)
@@ -143,6 +143,6 @@ int ka_live_shrink(struct ka_ref ref, gfp_t gfp)
 	live.raw->len = KA_WITH_SUMMARY(len);
 	err = __ka_store_shrink(live, gfp);
 	live.raw->len = len;
-	remake_summary(ref);
+	rebuild_summary(ref);
 	return err;
 }

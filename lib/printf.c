@@ -8,7 +8,7 @@ static __printf(2, 0) int format(struct ka_store store, const char *fmt, va_list
 	const size_t len = store.raw->len, slack = ka_store_capacity(store) - len;
 	int n;
 
-	n = vsnprintf(slack ? ka_store_claim(store, slack) : NULL, slack, fmt, args);
+	n = vsnprintf(slack ? ka_store_push(store, slack) : NULL, slack, fmt, args);
 	ka_store_set_len(store, n >= 0 && (size_t)n < slack ? len + n : len);
 	return n;
 }

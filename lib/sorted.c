@@ -15,14 +15,14 @@ static size_t merge_tail(struct ka_ref ref, size_t first)
 }
 
 /* The slow path of an insert: the map is full. */
-struct ka_claim __ka_sorted_add(struct ka_ref ref, size_t at, gfp_t gfp)
+struct ka_insertion __ka_sorted_insert(struct ka_ref ref, size_t at, gfp_t gfp)
 {
 	ka_attribute_to(_RET_IP_);
 	const int err = ka_store_expand(ka_array_store(ref), 1, gfp);
 
-	return err ? (struct ka_claim){ .status = err } : ka_sorted_claim_at(ref, at);
+	return err ? (struct ka_insertion){ .status = err } : ka_sorted_insert_at(ref, at);
 }
-EXPORT_SYMBOL_KARENA(__ka_sorted_add);
+EXPORT_SYMBOL_KARENA(__ka_sorted_insert);
 
 int __ka_sorted_union(struct ka_ref ref, struct ka_ref with, size_t missing, gfp_t gfp)
 {
@@ -53,7 +53,7 @@ int __ka_sorted_begin_build(struct ka_ref ref, struct ka_build *build, const voi
 {
 	ka_attribute_to(_RET_IP_);
 	const struct ka_store store = ka_array_store(ref);
-	struct ka_heap *heap = store.layout->supply == KA_SUPPLY_HEAP ? ka_home(ref) : NULL;
+	struct ka_heap *heap = store.layout->backing == KA_BACKING_HEAP ? ka_allocator(ref) : NULL;
 	int err;
 
 	build->n = 0;
@@ -62,7 +62,7 @@ int __ka_sorted_begin_build(struct ka_ref ref, struct ka_build *build, const voi
 	/* Its own entries would each replace themselves. */
 	if (!n || ka_is_within(entries, ka_array_data(ref), ka_array_used(ref)))
 		return 0;
-	err = ka_store_refusal(store.layout, ka_next_capacity(store, n)) ?:
+	err = ka_store_check_len(store.layout, ka_next_capacity(store, n)) ?:
 	      ka_scratch_alloc(heap, n, store.layout->size, store.layout->align, gfp,
 			       &build->scratch);
 	if (err)
@@ -73,7 +73,7 @@ int __ka_sorted_begin_build(struct ka_ref ref, struct ka_build *build, const voi
 			ka_free(heap, build->scratch);
 		return err;
 	}
-	build->entries = memcpy(ka_store_claim(store, n), entries, n * store.layout->size);
+	build->entries = memcpy(ka_store_push(store, n), entries, n * store.layout->size);
 	build->n = n;
 	ka_note_change(ref);
 	ka_enter(ref, KA_REORDERING);
@@ -81,17 +81,17 @@ int __ka_sorted_begin_build(struct ka_ref ref, struct ka_build *build, const voi
 }
 EXPORT_SYMBOL_KARENA(__ka_sorted_begin_build);
 
-static void disown_part(const struct ka_part *part, void *entry, void *later)
+static void zero_shared_part(const struct ka_part *part, void *entry, void *later)
 {
 	if (part->destroy && ka_part_is_same(part, entry + part->at, later + part->at))
 		memset(entry + part->at, 0, part->size);
 }
 
 /* Where entry @later has the very key or value that entry @at has, leave it to @later alone. */
-static void disown(struct ka_ref ref, size_t at, size_t later)
+static void zero_shared(struct ka_ref ref, size_t at, size_t later)
 {
-	disown_part(&ref.type->key, ka_array_slot(ref, at), ka_array_slot(ref, later));
-	disown_part(&ref.type->value, ka_array_slot(ref, at), ka_array_slot(ref, later));
+	zero_shared_part(&ref.type->key, ka_array_slot(ref, at), ka_array_slot(ref, later));
+	zero_shared_part(&ref.type->value, ka_array_slot(ref, at), ka_array_slot(ref, later));
 }
 
 /* The last of the entries that have the key of the one at @first. */
@@ -104,9 +104,9 @@ static size_t last_with_key(struct ka_ref ref, size_t first)
 		last++;
 	/* The first may be the map's own, which any of the caller's may point to. */
 	for (size_t at = first + 1; ka_destroys(ref.type) && at <= last; at++) {
-		disown(ref, first, at);
+		zero_shared(ref, first, at);
 		if (at != last)
-			disown(ref, at, last);
+			zero_shared(ref, at, last);
 	}
 	return last;
 }
@@ -118,12 +118,12 @@ void __ka_sorted_end_build(struct ka_ref ref, const struct ka_build *build)
 	size_t kept = merge_tail(ref, len - build->n);
 
 	if (build->scratch)
-		ka_free(ka_home(ref), build->scratch);
+		ka_free(ka_allocator(ref), build->scratch);
 	for (size_t at = kept; at < len; at++) {
 		at = last_with_key(ref, at);
 		ka_array_replace(ref, kept++, at);
 	}
 	ka_leave(ref, KA_IDLE);
-	ka_array_cut(ref, kept);
+	ka_array_destroy_tail(ref, kept);
 }
 EXPORT_SYMBOL_KARENA(__ka_sorted_end_build);

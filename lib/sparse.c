@@ -24,7 +24,7 @@ int __ka_sparse_append(struct ka_ref ref, gfp_t gfp)
 	if (err)
 		return err;
 	ka_state(ref)->reuses += !index;	/* it may have been cleared */
-	ka_store_claim(ka_array_store(ref), 1);
+	ka_store_push(ka_array_store(ref), 1);
 	ka_live_assign(ref, index, true);
 	return index;
 }
@@ -36,7 +36,7 @@ int __ka_sparse_reserve(struct ka_ref ref, size_t total, gfp_t gfp)
 
 	if (!ka_check_busy(ref, KA_IDLE))
 		return -EBUSY;
-	return ka_store_refusal(&ref.type->elems, total) ?: ka_live_reserve(ref, total, gfp) ?:
+	return ka_store_check_len(&ref.type->elems, total) ?: ka_live_reserve(ref, total, gfp) ?:
 	       ka_store_reserve(ka_array_store(ref), total, gfp);
 }
 EXPORT_SYMBOL_KARENA(__ka_sparse_reserve);
@@ -56,7 +56,7 @@ void __ka_sparse_destroy_all(struct ka_ref ref)
 			ka_destroy(ref.type, ka_array_slot(ref, word * KA_WORD_BITS + __ffs(left)));
 	}
 	ka_leave(ref, outer);
-	ka_store_show(slots, was);
+	ka_store_poison(slots, was);
 }
 EXPORT_SYMBOL_KARENA(__ka_sparse_destroy_all);
 
@@ -82,7 +82,7 @@ void ka_sparse_relink(struct ka_ref ref)
 }
 
 /* A type with no hooks does not check that it is frozen before it adds or removes. */
-static bool tell_moved(struct ka_ref ref, ka_moved_fn *moved, size_t from, size_t to, void *ctx)
+static bool call_moved(struct ka_ref ref, ka_moved_fn *moved, size_t from, size_t to, void *ctx)
 {
 	const size_t len = ka_array_len(ref);
 
@@ -107,7 +107,7 @@ void __ka_sparse_compact(struct ka_ref ref, ka_moved_fn *moved, void *ctx)
 		memcpy(ka_array_slot(ref, to), at.elem, ref.type->elems.size);
 		ka_live_assign(ref, to, true);
 		ka_live_assign(ref, from, false);
-		if (moved && !tell_moved(ref, moved, from, to, ctx))
+		if (moved && !call_moved(ref, moved, from, to, ctx))
 			break;
 	}
 	ka_leave(ref, KA_IDLE);
@@ -158,7 +158,7 @@ int ka_sparse_copy(struct ka_ref to, struct ka_ref from, gfp_t gfp)
 
 	if (!slots)
 		return 0;
-	memcpy(ka_store_claim(store, slots), ka_array_data(from), slots * store.layout->size);
+	memcpy(ka_store_push(store, slots), ka_array_data(from), slots * store.layout->size);
 	if (ka_copies(to.type)) {
 		store.raw->len = 0;
 		err = copy_elements(to, from, slots, gfp);

@@ -3,7 +3,7 @@
 #include "internal.h"
 
 /* Tell a sanitizer that the store's own memory has gone from @was to @now elements. */
-void __ka_store_show(struct ka_buffer raw, size_t size, size_t was, size_t now)
+void __ka_store_poison(struct ka_buffer raw, size_t size, size_t was, size_t now)
 {
 	const size_t from = min(was, now) * size & -KA_GRANULE;
 	const size_t to = ALIGN(max(was, now) * size, KA_GRANULE);
@@ -11,7 +11,7 @@ void __ka_store_show(struct ka_buffer raw, size_t size, size_t was, size_t now)
 	if (KA_MAY_SANITIZE && raw.cap && was != now)
 		__ka_expose(raw.data + from, now * size - from, to - from);
 }
-EXPORT_SYMBOL_KARENA(__ka_store_show);
+EXPORT_SYMBOL_KARENA(__ka_store_poison);
 
 static struct ka_buffer failure(int err)
 {
@@ -23,9 +23,9 @@ static __always_inline size_t quantized(const struct ka_layout *layout, struct k
 					size_t cap)
 {
 	const size_t bytes = cap * layout->size;
-	const u32 spare = ka_quantize(heap, bytes) - bytes;
+	const u32 leftover = ka_quantize(heap, bytes) - bytes;
 
-	return min(cap + spare / layout->size, KA_MAX_LEN);
+	return min(cap + leftover / layout->size, KA_MAX_LEN);
 }
 
 /* A multiple of the element's size is aligned enough, up to a page. */
@@ -68,51 +68,52 @@ static void *move_in_arena(struct ka_buffer raw, const struct ka_layout *layout,
 	return data;
 }
 
-static __always_inline struct ka_buffer fit(struct ka_buffer raw, const struct ka_layout *layout,
-					    void *home, size_t cap, gfp_t gfp)
+static __always_inline struct ka_buffer
+do_realloc(struct ka_buffer raw, const struct ka_layout *layout, void *allocator, size_t cap,
+	   gfp_t gfp)
 {
 	struct ka_buffer moved = { .len = raw.len, .cap = cap };
 
 	if (ka_is_sanitized(layout))
-		__ka_store_show(raw, layout->size, raw.len, raw.cap);
-	if (layout->supply == KA_SUPPLY_ARENA) {
-		moved.data = move_in_arena(raw, layout, home, cap, gfp);
+		__ka_store_poison(raw, layout->size, raw.len, raw.cap);
+	if (layout->backing == KA_BACKING_ARENA) {
+		moved.data = move_in_arena(raw, layout, allocator, cap, gfp);
 	} else {
-		moved.cap = quantized(layout, home, cap);
-		moved.data = move_in_heap(raw, layout, home, moved.cap, gfp);
+		moved.cap = quantized(layout, allocator, cap);
+		moved.data = move_in_heap(raw, layout, allocator, moved.cap, gfp);
 	}
 	if (ka_is_sanitized(layout))
-		__ka_store_show(moved.data ? moved : raw, layout->size,
-				moved.data ? moved.cap : raw.cap, raw.len);
+		__ka_store_poison(moved.data ? moved : raw, layout->size,
+				  moved.data ? moved.cap : raw.cap, raw.len);
 	return moved.data ? moved : failure(-ENOMEM);
 }
 
-static noinline struct ka_buffer fit_or_refuse(struct ka_buffer raw, const struct ka_layout *layout,
-					       void *home, size_t cap, gfp_t gfp)
+static noinline struct ka_buffer try_realloc(struct ka_buffer raw, const struct ka_layout *layout,
+					     void *allocator, size_t cap, gfp_t gfp)
 {
-	const int err = ka_store_refusal(layout, cap);
+	const int err = ka_store_check_len(layout, cap);
 
-	return err ? failure(err) : fit(raw, layout, home, cap, gfp);
+	return err ? failure(err) : do_realloc(raw, layout, allocator, cap, gfp);
 }
 
 /* Move to memory for @cap elements, which may be less than it has. */
-int ka_store_fit(struct ka_store store, size_t cap, gfp_t gfp)
+int ka_store_realloc(struct ka_store store, size_t cap, gfp_t gfp)
 {
-	return ka_store_become(store, fit_or_refuse(ka_store_value(store), store.layout,
-						    ka_home(store.ref), cap, gfp));
+	return ka_store_set_buffer(store, try_realloc(ka_store_value(store), store.layout,
+						      ka_allocator(store.ref), cap, gfp));
 }
 
-static __always_inline size_t generous(size_t need)
+static __always_inline size_t add_headroom(size_t need)
 {
 	return need + (size_t)(3ULL * need / 8) + 16;
 }
 
 /* More than @need, but no more than a store can hold. */
-static __always_inline size_t with_headroom(const struct ka_layout *layout, size_t need)
+static __always_inline size_t capped_headroom(const struct ka_layout *layout, size_t need)
 {
-	const size_t cap = generous(need);
+	const size_t cap = add_headroom(need);
 
-	if (unlikely(ka_store_refusal(layout, cap)))
+	if (unlikely(ka_store_check_len(layout, cap)))
 		return min(KA_MAX_LEN, KA_MAX_SIZE / layout->size);
 	return cap;
 }
@@ -123,7 +124,7 @@ static __always_inline size_t next_capacity(struct ka_buffer raw, const struct k
 {
 	const size_t need = min(extra, KA_MAX_LEN + 1) + raw.len;
 
-	return !raw.cap || ka_store_refusal(layout, need) ? need : with_headroom(layout, need);
+	return !raw.cap || ka_store_check_len(layout, need) ? need : capped_headroom(layout, need);
 }
 
 size_t ka_next_capacity(struct ka_store store, size_t extra)
@@ -133,40 +134,40 @@ size_t ka_next_capacity(struct ka_store store, size_t extra)
 
 /* A store with elements grows by no less than it would for one more, to bound the copying. */
 struct ka_buffer __ka_store_reserve(struct ka_buffer raw, const struct ka_layout *layout,
-				    void *home, size_t total, gfp_t gfp)
+				    void *allocator, size_t total, gfp_t gfp)
 {
 	ka_attribute_to(_RET_IP_);
 
 	if (raw.len && raw.cap)
-		total = max(total, with_headroom(layout, raw.cap));
-	return fit_or_refuse(raw, layout, home, total, gfp);
+		total = max(total, capped_headroom(layout, raw.cap));
+	return try_realloc(raw, layout, allocator, total, gfp);
 }
 EXPORT_SYMBOL_KARENA(__ka_store_reserve);
 
-static noinline struct ka_buffer grow_slowly(struct ka_buffer raw, const struct ka_layout *layout,
-					     void *home, size_t extra, gfp_t gfp,
-					     unsigned long caller)
+static noinline struct ka_buffer grow_slow(struct ka_buffer raw, const struct ka_layout *layout,
+					   void *allocator, size_t extra, gfp_t gfp,
+					   unsigned long caller)
 {
 	ka_attribute_to(caller);
 
-	return fit_or_refuse(raw, layout, home, next_capacity(raw, layout, extra), gfp);
+	return try_realloc(raw, layout, allocator, next_capacity(raw, layout, extra), gfp);
 }
 
 /* Small arrays grow often. If the heap's fast path has the memory, no other check is needed. */
 struct ka_buffer __ka_store_grow(struct ka_buffer raw, const struct ka_layout *layout,
-				 void *home, size_t extra, gfp_t gfp)
+				 void *allocator, size_t extra, gfp_t gfp)
 {
 	const u32 size = layout->size, need = raw.len + extra;
-	const u32 bytes = (raw.cap ? generous(need) : need) * size;
+	const u32 bytes = (raw.cap ? add_headroom(need) : need) * size;
 	void *data;
 
-	if (layout->supply != KA_SUPPLY_HEAP || (extra | raw.len | size) > 4096 ||
-	    !ka_alloc_fast(home, bytes, gfp, &data))
-		return grow_slowly(raw, layout, home, extra, gfp, _RET_IP_);
+	if (layout->backing != KA_BACKING_HEAP || (extra | raw.len | size) > 4096 ||
+	    !ka_alloc_fast(allocator, bytes, gfp, &data))
+		return grow_slow(raw, layout, allocator, extra, gfp, _RET_IP_);
 	if (raw.len)
 		memcpy(data, raw.data, raw.len * size);
 	if (raw.cap)
-		ka_free(home, raw.data);
+		ka_free(allocator, raw.data);
 	return (struct ka_buffer){ data, raw.len, (u32)ka_class_size(ka_class_of(bytes)) / size };
 }
 EXPORT_SYMBOL_KARENA(__ka_store_grow);
@@ -176,18 +177,18 @@ int __ka_store_shrink(struct ka_store store, gfp_t gfp)
 	ka_attribute_to(_RET_IP_);
 	const struct ka_buffer was = *store.raw;
 
-	if (was.cap && was.len <= store.layout->room) {
+	if (was.cap && was.len <= store.layout->nr_inline) {
 		if (was.len)
-			memcpy(ka_store_room(store), was.data,
+			memcpy(ka_store_inline(store), was.data,
 			       (size_t)was.len * store.layout->size);
 		ka_store_free(store);
 		store.raw->len = was.len;
 		return 0;
 	}
-	if (!was.cap || store.layout->supply != KA_SUPPLY_HEAP ||
-	    quantized(store.layout, ka_home(store.ref), was.len) >= was.cap)
+	if (!was.cap || store.layout->backing != KA_BACKING_HEAP ||
+	    quantized(store.layout, ka_allocator(store.ref), was.len) >= was.cap)
 		return 0;
-	return ka_store_fit(store, was.len, gfp);
+	return ka_store_realloc(store, was.len, gfp);
 }
 EXPORT_SYMBOL_KARENA(__ka_store_shrink);
 
@@ -206,7 +207,7 @@ int ka_growth_begin(struct ka_growth *growth, struct ka_store store, size_t extr
 	if (err)
 		return err;
 	if (len)
-		memcpy(ka_store_claim(fresh, len), ka_store_data(store), len * store.layout->size);
+		memcpy(ka_store_push(fresh, len), ka_store_data(store), len * store.layout->size);
 	swap(*store.raw, growth->old);
 	growth->moved = true;
 	return 0;

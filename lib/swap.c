@@ -12,9 +12,9 @@ EXPORT_SYMBOL_KARENA(ka_swap_bytes);
 void __ka_rotate(void *start, void *middle, void *end)
 {
 	size_t left = middle - start, right = end - middle;
-	unsigned long aside[16];
+	unsigned long tmp[16];
 
-	while (min(left, right) > sizeof(aside)) {
+	while (min(left, right) > sizeof(tmp)) {
 		if (left <= right) {
 			ka_swap_bytes(start, start + left, left);
 			start += left;
@@ -27,13 +27,13 @@ void __ka_rotate(void *start, void *middle, void *end)
 	if (!left || !right)
 		return;
 	if (left <= right) {
-		memcpy(aside, start, left);
+		memcpy(tmp, start, left);
 		memmove(start, start + left, right);
-		memcpy(start + right, aside, left);
+		memcpy(start + right, tmp, left);
 	} else {
-		memcpy(aside, start + left, right);
+		memcpy(tmp, start + left, right);
 		memmove(start + right, start, left);
-		memcpy(start, aside, right);
+		memcpy(start, tmp, right);
 	}
 }
 EXPORT_SYMBOL_KARENA(__ka_rotate);

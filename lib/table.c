@@ -9,22 +9,22 @@ size_t __ka_table_capacity(struct ka_ref ref)
 EXPORT_SYMBOL_KARENA(__ka_table_capacity);
 
 /* The slow path of an insert, for a missing key. -EAGAIN means that @hash is out of date. */
-struct ka_claim __ka_table_add(struct ka_ref ref, u64 hash, gfp_t gfp)
+struct ka_insertion __ka_table_insert(struct ka_ref ref, u64 hash, gfp_t gfp)
 {
 	ka_attribute_to(_RET_IP_);
 	int rebuilt = 0, elem;
 
 	if (!ka_check_busy(ref, KA_IDLE))
-		return (struct ka_claim){ .status = -EBUSY };
+		return (struct ka_insertion){ .status = -EBUSY };
 	if (ka_sparse_len(ref) >= ka_index(ref)->limit)
 		rebuilt = ka_index_expand(ref, ka_sparse_len(ref) + 1, gfp);
-	elem = rebuilt > 0 ? -EAGAIN : rebuilt ?: ka_sparse_claim(ref, gfp);
+	elem = rebuilt > 0 ? -EAGAIN : rebuilt ?: ka_sparse_new_slot(ref, gfp);
 	if (elem < 0)
-		return (struct ka_claim){ .status = elem };
+		return (struct ka_insertion){ .status = elem };
 	ka_index_add(ref, hash, elem);
-	return (struct ka_claim){ .entry = ka_array_slot(ref, elem), .status = 1 };
+	return (struct ka_insertion){ .entry = ka_array_slot(ref, elem), .status = 1 };
 }
-EXPORT_SYMBOL_KARENA(__ka_table_add);
+EXPORT_SYMBOL_KARENA(__ka_table_insert);
 
 int __ka_table_reserve(struct ka_ref ref, size_t total, gfp_t gfp)
 {
@@ -32,7 +32,7 @@ int __ka_table_reserve(struct ka_ref ref, size_t total, gfp_t gfp)
 
 	if (!ka_check_busy(ref, KA_IDLE))
 		return -EBUSY;
-	return ka_store_refusal(&ref.type->elems, total) ?: ka_index_reserve(ref, total, gfp) ?:
+	return ka_store_check_len(&ref.type->elems, total) ?: ka_index_reserve(ref, total, gfp) ?:
 	       __ka_sparse_reserve(ref, total, gfp);
 }
 EXPORT_SYMBOL_KARENA(__ka_table_reserve);
@@ -61,7 +61,7 @@ struct compaction {
 };
 
 /* Point the index to the entry's new slot, so that the caller's callback can look it up. */
-static void follow(size_t from, size_t to, void *arg)
+static void update_index(size_t from, size_t to, void *arg)
 {
 	const struct compaction *how = arg;
 	const struct ka_ref ref = how->ref;
@@ -80,7 +80,7 @@ void __ka_table_compact(struct ka_ref ref, ka_moved_fn *moved, void *ctx)
 
 	if (!ka_check_busy(ref, KA_IDLE) || !ka_sparse(ref)->holes)
 		return;
-	__ka_sparse_compact(ref, moved ? follow : NULL, &how);
+	__ka_sparse_compact(ref, moved ? update_index : NULL, &how);
 	ka_index_rebuild(ref);
 }
 EXPORT_SYMBOL_KARENA(__ka_table_compact);
@@ -107,7 +107,7 @@ void __ka_table_end_sort(struct ka_ref ref)
 EXPORT_SYMBOL_KARENA(__ka_table_end_sort);
 
 /* Take an entry out of the index, to be destroyed later. False if its key has been changed. */
-bool ka_table_doom(struct ka_ref ref, size_t index)
+bool ka_table_mark_removed(struct ka_ref ref, size_t index)
 {
 	const void *entry = ka_array_slot(ref, index);
 	struct ka_place place;
@@ -117,26 +117,26 @@ bool ka_table_doom(struct ka_ref ref, size_t index)
 			       ref.type->name, index);
 		return false;
 	}
-	ka_index_doom(ref, place);
+	ka_index_mark_removed(ref, place);
 	return true;
 }
 
 /* There are @n of them, which count as holes already. */
-void ka_table_destroy_doomed(struct ka_ref ref, size_t n)
+void ka_table_destroy_removed(struct ka_ref ref, size_t n)
 {
 	const struct ka_store slots = ka_array_store(ref);
 	const enum ka_busy outer = ka_enter(ref, KA_DESTROYING);
 	const size_t was = slots.raw->len;
 
 	for (size_t group = 0; n; n--) {
-		const size_t index = ka_index_next_doomed(ref, &group);
+		const size_t index = ka_index_pop_removed(ref, &group);
 
 		ka_destroy(ref.type, ka_store_slot(slots, index));
 		if (slots.raw->len)	/* unless a hook has cleared the table */
 			ka_sparse_link_hole(ref, index);
 	}
 	ka_leave(ref, outer);
-	ka_store_show(slots, was);
+	ka_store_poison(slots, was);
 }
 
 /* All that pass @test leave before the first is destroyed, since one may own what it reads. */
@@ -146,13 +146,13 @@ size_t __ka_table_remove_together(struct ka_ref ref, ka_test_fn *test, void *ctx
 	size_t index, n = 0;
 
 	while (ka_sparse_advance(ref, &at, &index)) {
-		if (test(at.elem, ctx) && ka_table_doom(ref, index)) {
+		if (test(at.elem, ctx) && ka_table_mark_removed(ref, index)) {
 			ka_sparse(ref)->holes++;
 			ka_live_assign(ref, index, false);
 			n++;
 		}
 	}
-	ka_table_destroy_doomed(ref, n);
+	ka_table_destroy_removed(ref, n);
 	return n;
 }
 EXPORT_SYMBOL_KARENA(__ka_table_remove_together);

@@ -9,12 +9,12 @@
 #include "internal.h"
 
 /* Make room for @missing more, and return how many of those go past the last slot. */
-static int make_room(struct ka_ref ref, size_t missing, size_t *extra, gfp_t gfp)
+static int reserve_index(struct ka_ref ref, size_t missing, size_t *extra, gfp_t gfp)
 {
 	const int err = ka_index_expand(ref, ka_sparse_len(ref) + missing, gfp);
 
 	*extra = missing - min_t(size_t, missing, ka_sparse(ref)->holes);
-	return err < 0 ? err : ka_store_refusal(&ref.type->elems, ka_array_len(ref) + *extra) ?:
+	return err < 0 ? err : ka_store_check_len(&ref.type->elems, ka_array_len(ref) + *extra) ?:
 	       ka_live_reserve(ref, ka_array_len(ref) + *extra, gfp);
 }
 
@@ -27,7 +27,7 @@ static void set_pending(struct ka_ref ref, size_t index, bool pending)
 static int add_copy(struct ka_copier *copier, const void *entry, u64 hash, gfp_t gfp)
 {
 	const struct ka_ref ref = copier->to;
-	const int index = ka_sparse_claim(ref, gfp);
+	const int index = ka_sparse_new_slot(ref, gfp);
 	int err;
 
 	if (index < 0)
@@ -55,7 +55,7 @@ static int add_copies(struct ka_copier *copier, size_t missing, gfp_t gfp)
 			continue;
 		err = add_copy(copier, at.elem, hash, gfp);
 		missing--;
-		if (err || !ka_index_is_alarmed(ref))
+		if (err || !ka_index_needs_siphash(ref))
 			continue;
 		if (ka_copies(ref.type))
 			return -EAGAIN;
@@ -75,7 +75,7 @@ static void keep_pending(struct ka_ref ref, struct ka_ref with)
 }
 
 /* This goes by the index, since a hook may have changed the other table. Returns how many. */
-static size_t doom_pending(struct ka_ref ref)
+static size_t remove_pending(struct ka_ref ref)
 {
 	u64 *controls = ka_table_controls(ref);
 	const u32 *slots = ka_index_slots(ka_index(ref), controls, 0);
@@ -84,7 +84,7 @@ static size_t doom_pending(struct ka_ref ref)
 	for (size_t at = 0; at < (size_t)ka_index(ref)->groups.len * KA_GROUP_SLOTS; at++)
 		if ((u8)(controls[at / KA_GROUP_SLOTS] >> at % KA_GROUP_SLOTS * 8) &&
 		    !ka_sparse_is_valid(ref, slots[at]))
-			n += ka_table_doom(ref, slots[at]);
+			n += ka_table_mark_removed(ref, slots[at]);
 	return n;
 }
 
@@ -96,7 +96,7 @@ static int try_union(struct ka_ref ref, struct ka_ref with, size_t missing, gfp_
 	size_t extra;
 	int err;
 
-	err = make_room(ref, missing, &extra, gfp);
+	err = reserve_index(ref, missing, &extra, gfp);
 	if (!err && ka_copies(ref.type))
 		err = ka_growth_begin(&growth, slots, extra, gfp);
 	else if (!err)
@@ -109,10 +109,10 @@ static int try_union(struct ka_ref ref, struct ka_ref with, size_t missing, gfp_
 	if (!err && ka_copies(ref.type))
 		keep_pending(ref, with);
 	if (err) {
-		const size_t doomed = doom_pending(ref);
+		const size_t removed = remove_pending(ref);
 
 		ka_copier_undo(&copier);
-		ka_table_destroy_doomed(ref, doomed);
+		ka_table_destroy_removed(ref, removed);
 	}
 	ka_copier_end(&copier);
 	if (err)
@@ -131,7 +131,7 @@ int __ka_table_union(struct ka_ref ref, struct ka_ref with, size_t missing, gfp_
 	if (!missing)
 		return 0;
 	err = try_union(ref, with, missing, gfp);
-	if (err == -EAGAIN && ka_index_is_alarmed(ref))
+	if (err == -EAGAIN && ka_index_needs_siphash(ref))
 		err = try_union(ref, with, missing, gfp);
 	return err;
 }

@@ -44,14 +44,15 @@
 	struct name {							\
 		struct ka_array raw;					\
 		__KA_CARRIER(storage)					\
-		__KA_ROOM(storage, type, room, __ka_count storage)	\
+		__KA_ROOM(storage, type, inline_elems, __ka_count storage) \
 	}
 
 #define KA_DECLARE_ARRAY(name, type)	KA_DECLARE_ARRAY_IN(name, type, KA_DEFAULT_HEAP)
 #define KA_IMPLEMENT_ARRAY(name, ...)	KA_IMPLEMENT_ARRAY_IN(name, KA_DEFAULT_HEAP, __VA_ARGS__)
 
 #define __KA_ARRAY_FIELDS(name, storage)							\
-	.elems = __KA_LAYOUT(name, storage, name##_elem_t, room, __ka_count storage, KA_SANITIZED)
+	.elems = __KA_LAYOUT(name, storage, name##_elem_t, inline_elems, __ka_count storage,	\
+			     KA_SANITIZED)
 
 /* The calls that the sorted map, which is an array too, has in the same form. */
 #define __KA_ARRAY_CALLS(name, storage)								\
@@ -128,8 +129,8 @@ __KA_COLD(int, name##_find_if, (const struct name *v, name##_test_fn *test, void
 	  ka_array_find_if(__ka_ref(name, v), __ka_test(name, test, ctx)))			\
 __KA_COLD(bool, name##_equal, (const struct name *a, const struct name *b),			\
 	  ka_array_equal(__ka_comparing_ref(name, a), __ka_ref(name, b)))			\
-__KA_COLD(size_t __must_check, name##_adopt, (struct name *v, struct name *spare, size_t extra), \
-	  __ka_array_adopt(__ka_ref(name, v), __ka_ref(name, spare), extra))			\
+__KA_COLD(size_t __must_check, name##_adopt, (struct name *v, struct name *donor, size_t extra), \
+	  __ka_array_adopt(__ka_ref(name, v), __ka_ref(name, donor), extra))			\
 __KA_ALLOCATES(name##_elem_t *, name##_detach, (struct name *v, size_t *len, gfp_t gfp),	\
 	       __ka_array_detach(__ka_ref(name, v), len, gfp))					\
 struct name
@@ -144,7 +145,7 @@ struct name
  */
 #define ka_array_on_stack(name, var)					\
 	struct name var __ka_uninitialized;				\
-	__builtin_memset(&(var), 0, offsetof(struct name, room))
+	__builtin_memset(&(var), 0, offsetof(struct name, inline_elems))
 
 /**
  * ka_array_printf() - Append formatted text, without its NUL, to an array of bytes.

@@ -23,12 +23,12 @@ typedef unsigned long name##_elem_t;								\
 struct name {											\
 	struct ka_bits raw;									\
 	__KA_CARRIER(storage)									\
-	__KA_ROOM(storage, unsigned long, room, KA_WORDS_FOR(__ka_count storage))		\
+	__KA_ROOM(storage, unsigned long, inline_elems, KA_WORDS_FOR(__ka_count storage))	\
 };												\
 enum { __##name##_given };									\
-__KA_HOT(int, __##name##_set, (void), 0)							\
+__KA_HOT(int, __##name##_nonnull, (void), 0)							\
 __KA_TYPE(name, storage, .kind = KA_BITS,							\
-	  .elems = __KA_LAYOUT(name, storage, unsigned long, room,				\
+	  .elems = __KA_LAYOUT(name, storage, unsigned long, inline_elems,			\
 			       KA_WORDS_FOR(__ka_count storage), KA_SANITIZED))			\
 __KA_COMMON_CALLS(name, storage, ka_bits)							\
 __KA_HOT(const unsigned long *, name##_words, (const struct name *b),				\

@@ -29,10 +29,10 @@ __KA_TABLE_SORT(name, sort, name##_key_t, 0)							\
 __KA_HOT(name##_key_t *, name##_get, (const struct name *s, __##name##_key_param key),		\
 	 ka_table_lookup(__ka_ref(name, s), __ka_key(name, key)))				\
 __KA_HOT(int __must_check, name##_add, (struct name *s, __##name##_key_param key, gfp_t gfp),	\
-	       ka_entry_add(__ka_ref(name, s), __##name##_claim, __ka_new_key(name, key),	\
+	       ka_entry_add(__ka_ref(name, s), __##name##_insert_fast, __ka_new_key(name, key),	\
 			    NULL, NULL, gfp))							\
 __KA_HOT(int __must_check, name##_put, (struct name *s, __##name##_key_param key, gfp_t gfp),	\
-	       ka_entry_put_key(__ka_ref(name, s), __##name##_claim,				\
+	       ka_entry_put_key(__ka_ref(name, s), __##name##_insert_fast,			\
 				__ka_new_key(name, key), gfp))					\
 struct name
 

@@ -14,17 +14,17 @@
 
 /* The parts of a definition that the set and the map have too. */
 #define __KA_SLOT(name)			union __##name##_slot { name##_elem_t elem; u32 link; }
-#define __ka_live_room(storage)		KA_WITH_SUMMARY(KA_WORDS_FOR(__ka_count storage))
+#define __ka_inline_words(storage)		KA_WITH_SUMMARY(KA_WORDS_FOR(__ka_count storage))
 
-#define __KA_SPARSE_ROOMS(name, storage)							\
-	__KA_ROOM(storage, unsigned long, live_room, __ka_live_room(storage))			\
-	__KA_ROOM(storage, union __##name##_slot, room, __ka_count storage)
+#define __KA_SPARSE_INLINE(name, storage)							\
+	__KA_ROOM(storage, unsigned long, inline_live, __ka_inline_words(storage))		\
+	__KA_ROOM(storage, union __##name##_slot, inline_elems, __ka_count storage)
 
 #define __KA_SPARSE_FIELDS(name, storage)							\
-	.elems = __KA_LAYOUT(name, storage, union __##name##_slot, room, __ka_count storage,	\
-			     KA_SANITIZED),							\
-	.extra = __KA_LAYOUT(name, storage, unsigned long, live_room,				\
-			     __ka_live_room(storage), false)
+	.elems = __KA_LAYOUT(name, storage, union __##name##_slot, inline_elems,		\
+			     __ka_count storage, KA_SANITIZED),					\
+	.extra = __KA_LAYOUT(name, storage, unsigned long, inline_live,				\
+			     __ka_inline_words(storage), false)
 
 #define __KA_SPARSE_CALLS(name, kind, remove_at)						\
 __KA_HOT(bool, name##_is_valid, (const struct name *s, size_t index),				\
@@ -57,7 +57,7 @@ __KA_SLOT(name);										\
 struct name {											\
 	struct ka_sparse raw;									\
 	__KA_CARRIER(storage)									\
-	__KA_SPARSE_ROOMS(name, storage)							\
+	__KA_SPARSE_INLINE(name, storage)							\
 };												\
 __KA_ELEMENT(name, __VA_ARGS__)									\
 __KA_TYPE(name, storage, .kind = KA_SPARSE, __KA_SPARSE_FIELDS(name, storage),			\

@@ -30,7 +30,7 @@
 
 #define KA_INLINE(n)		KA_INLINE_THEN(n, KA_DEFAULT_HEAP)
 
-enum ka_supply { KA_SUPPLY_HEAP, KA_SUPPLY_ARENA, KA_SUPPLY_NONE };
+enum ka_backing { KA_BACKING_HEAP, KA_BACKING_ARENA, KA_BACKING_NONE };
 
 /* A storage is (kind, with or without room inside, elements of room, heap). */
 #define __ka_kind(kind, room, n, heap)		kind
@@ -42,10 +42,10 @@ enum ka_supply { KA_SUPPLY_HEAP, KA_SUPPLY_ARENA, KA_SUPPLY_NONE };
 #define __KA_BY_ROOM(what, storage)		__ka_expand(what, __ka_room storage)
 
 #define __KA_SUPPLY(storage)			__KA_BY_KIND(__KA_SUPPLY_, storage)
-#define __KA_SUPPLY_KA_NAMED_			KA_SUPPLY_HEAP
-#define __KA_SUPPLY_KA_CARRIED_			KA_SUPPLY_HEAP
-#define __KA_SUPPLY_KA_ARENA_			KA_SUPPLY_ARENA
-#define __KA_SUPPLY_KA_FIXED_			KA_SUPPLY_NONE
+#define __KA_SUPPLY_KA_NAMED_			KA_BACKING_HEAP
+#define __KA_SUPPLY_KA_CARRIED_			KA_BACKING_HEAP
+#define __KA_SUPPLY_KA_ARENA_			KA_BACKING_ARENA
+#define __KA_SUPPLY_KA_FIXED_			KA_BACKING_NONE
 
 /* The member, if any, by which a container finds its heap or arena. */
 #define __KA_CARRIER(storage)			__KA_BY_KIND(__KA_CARRIER_, storage)
@@ -55,11 +55,11 @@ enum ka_supply { KA_SUPPLY_HEAP, KA_SUPPLY_ARENA, KA_SUPPLY_NONE };
 #define __KA_CARRIER_KA_FIXED_
 
 /* The heap or owner of container @c. */
-#define __KA_HOME(storage, c)		__KA_BY_KIND(__KA_HOME_, storage)(c, __ka_heap storage)
-#define __KA_HOME_KA_NAMED_(c, named)	((struct ka_heap *){ named })
-#define __KA_HOME_KA_CARRIED_(c, named)	((c)->heap ?: ka_default_heap)
-#define __KA_HOME_KA_ARENA_(c, named)	(&(c)->owner)
-#define __KA_HOME_KA_FIXED_(c, named)	NULL
+#define __KA_ALLOCATOR(storage, c)		__KA_BY_KIND(__KA_ALLOCATOR_, storage)(c, __ka_heap storage)
+#define __KA_ALLOCATOR_KA_NAMED_(c, named)	((struct ka_heap *){ named })
+#define __KA_ALLOCATOR_KA_CARRIED_(c, named)	((c)->heap ?: ka_default_heap)
+#define __KA_ALLOCATOR_KA_ARENA_(c, named)	(&(c)->owner)
+#define __KA_ALLOCATOR_KA_FIXED_(c, named)	NULL
 
 #define __KA_CARRIES_HEAP(storage)		__KA_BY_KIND(__KA_CARRIES_, storage)
 #define __KA_CARRIES_KA_NAMED_			false

@@ -19,7 +19,7 @@ int __must_check __ka_array_insert(struct ka_ref ref, size_t at, const void *ele
 				   gfp_t gfp);
 int __must_check __ka_array_export(struct ka_ref to, struct ka_ref from, size_t offset, gfp_t gfp);
 int __must_check __ka_array_clone(struct ka_ref to, struct ka_ref from, gfp_t gfp);
-size_t __must_check __ka_array_adopt(struct ka_ref ref, struct ka_ref spare, size_t extra);
+size_t __must_check __ka_array_adopt(struct ka_ref ref, struct ka_ref donor, size_t extra);
 void *__must_check __ka_array_detach(struct ka_ref ref, size_t *len, gfp_t gfp);
 __printf(3, 4) int __must_check __ka_array_printf(struct ka_ref ref, gfp_t gfp,
 						  const char *fmt, ...);
@@ -145,7 +145,7 @@ static __always_inline int __must_check ka_array_push(struct ka_ref ref, const v
 	const int err = ka_check_hooks(ref, KA_IDLE) ? ka_store_expand(store, 1, gfp) : -EBUSY;
 
 	if (!err)
-		ref.type->key.assign(ka_store_claim(store, 1), elem);
+		ref.type->key.assign(ka_store_push(store, 1), elem);
 	return err;
 }
 
@@ -155,7 +155,7 @@ static __always_inline void *__must_check ka_array_emplace(struct ka_ref ref, gf
 
 	if (!ka_check_hooks(ref, KA_IDLE) || ka_store_expand(store, 1, gfp))
 		return NULL;
-	return __builtin_memset(ka_store_claim(store, 1), 0, ref.type->elem_size);
+	return __builtin_memset(ka_store_push(store, 1), 0, ref.type->elem_size);
 }
 
 static __always_inline int __must_check
@@ -180,7 +180,7 @@ static __always_inline bool ka_array_pop(struct ka_ref ref, void *out)
 }
 
 /* Shorten to @len, and destroy what was past that. */
-static __always_inline void ka_array_cut(struct ka_ref ref, size_t len)
+static __always_inline void ka_array_destroy_tail(struct ka_ref ref, size_t len)
 {
 	const struct ka_store store = ka_array_store(ref);
 	const size_t was = store.raw->len;
@@ -193,7 +193,7 @@ static __always_inline void ka_array_cut(struct ka_ref ref, size_t len)
 			ka_destroy(ref.type, ka_store_slot(store, i));
 		ka_leave(ref, outer);
 	}
-	ka_store_show(store, was);
+	ka_store_poison(store, was);
 }
 
 static __always_inline int ka_array_truncate(struct ka_ref ref, size_t len)
@@ -203,7 +203,7 @@ static __always_inline int ka_array_truncate(struct ka_ref ref, size_t len)
 	if (!ka_check_busy(ref, KA_DESTROYING))
 		return -EBUSY;
 	ka_note_removal(ref, len);
-	ka_array_cut(ref, len);
+	ka_array_destroy_tail(ref, len);
 	return 0;
 }
 
@@ -236,7 +236,7 @@ static __always_inline void ka_array_release(struct ka_ref ref)
 		return;
 	ka_note_change(ref);
 	if (ka_destroys(ref.type))
-		ka_array_cut(ref, 0);
+		ka_array_destroy_tail(ref, 0);
 	ka_store_free(ka_array_store(ref));
 }
 
@@ -263,7 +263,7 @@ static __always_inline int ka_array_remove(struct ka_ref ref, size_t at, size_t 
 	else
 		ka_array_close_gap(ref, at, n);
 	ka_note_removal(ref, at);
-	ka_array_cut(ref, len - n);
+	ka_array_destroy_tail(ref, len - n);
 	return 0;
 }
 
@@ -289,7 +289,7 @@ static __always_inline int ka_array_swap_remove(struct ka_ref ref, size_t at, co
 		return -EBUSY;
 	ka_array_replace(ref, at, len - 1);
 	ka_note_removal(ref, at);
-	ka_array_cut(ref, len - 1);
+	ka_array_destroy_tail(ref, len - 1);
 	return 0;
 }
 
@@ -303,7 +303,7 @@ static __always_inline size_t ka_array_drop_rejected(struct ka_ref ref, size_t k
 		return 0;
 	ka_array_close_gap(ref, kept, end - kept);
 	ka_note_removal(ref, end - kept == 1 ? last : -1U);
-	ka_array_cut(ref, len - (end - kept));
+	ka_array_destroy_tail(ref, len - (end - kept));
 	return end - kept;
 }
 

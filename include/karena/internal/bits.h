@@ -57,8 +57,8 @@ static __always_inline size_t ka_bits_len(struct ka_ref ref)
 
 static __always_inline size_t ka_bits_capacity(struct ka_ref ref)
 {
-	if (ref.type->elems.supply == KA_SUPPLY_NONE)
-		return ref.type->room;
+	if (ref.type->elems.backing == KA_BACKING_NONE)
+		return ref.type->nr_inline;
 	return ka_array_capacity(ref) * KA_WORD_BITS;
 }
 
@@ -72,22 +72,22 @@ static __always_inline size_t ka_bits_used(struct ka_ref ref)
 #define ka_bits_clone		__ka_bits_clone
 
 /* Fixed storage has whole words, but takes no more bits than it was defined for. */
-static __always_inline int ka_bits_refusal(struct ka_ref ref, size_t len)
+static __always_inline int ka_bits_check_len(struct ka_ref ref, size_t len)
 {
-	if (ref.type->elems.supply == KA_SUPPLY_NONE && len > ref.type->room)
+	if (ref.type->elems.backing == KA_BACKING_NONE && len > ref.type->nr_inline)
 		return -ENOSPC;
 	return len > KA_MAX_LEN ? -EOVERFLOW : 0;
 }
 
 static __always_inline int __must_check ka_bits_reserve(struct ka_ref ref, size_t total, gfp_t gfp)
 {
-	return ka_bits_refusal(ref, total) ?: ka_array_reserve(ref, KA_WORDS_FOR(total), gfp);
+	return ka_bits_check_len(ref, total) ?: ka_array_reserve(ref, KA_WORDS_FOR(total), gfp);
 }
 
 static __always_inline int __must_check ka_bits_push(struct ka_ref ref, bool value, gfp_t gfp)
 {
 	const size_t len = ka_bits_len(ref);
-	int err = ka_bits_refusal(ref, len + 1);
+	int err = ka_bits_check_len(ref, len + 1);
 
 	if (!err && ka_unlikely(len % KA_WORD_BITS == 0))
 		err = ka_store_extend(ka_array_store(ref), 1, gfp);

@@ -17,7 +17,7 @@ struct ka_chunked {
 int __must_check __ka_chunked_grow(struct ka_ref ref, size_t total, gfp_t gfp);
 void __ka_chunked_drop(struct ka_ref ref, size_t keep);
 int __must_check __ka_chunked_extend(struct ka_ref ref, size_t len, gfp_t gfp);
-void __ka_chunked_show(struct ka_ref ref, size_t was, size_t now);
+void __ka_chunked_poison(struct ka_ref ref, size_t was, size_t now);
 int __must_check __ka_chunked_reserve(struct ka_ref ref, size_t total, gfp_t gfp);
 int __must_check __ka_chunked_shrink(struct ka_ref ref, gfp_t gfp);
 int __must_check __ka_chunked_clone(struct ka_ref to, struct ka_ref from, gfp_t gfp);
@@ -39,7 +39,7 @@ static __always_inline struct ka_store ka_chunk_table(struct ka_ref ref)
 /* A stand-in for an out-of-line call to change, so that the original can stay in registers. */
 struct ka_chunked_copy {
 	struct ka_chunked raw;
-	struct ka_arena_owner carrier;	/* the larger of the two */
+	struct ka_arena_owner allocator;	/* the larger of the two */
 };
 
 static __always_inline struct ka_ref ka_chunked_copy(struct ka_ref ref,
@@ -121,10 +121,10 @@ static __always_inline void *ka_chunked_run(struct ka_ref ref, size_t index, siz
 }
 
 /* Tell a sanitizer that the length has changed from @was. */
-static __always_inline void ka_chunked_show(struct ka_ref ref, size_t was)
+static __always_inline void ka_chunked_poison(struct ka_ref ref, size_t was)
 {
 	if (ka_poisons(ref, &ref.type->elems))
-		__ka_chunked_show(ref, was, ka_chunked_len(ref));
+		__ka_chunked_poison(ref, was, ka_chunked_len(ref));
 }
 
 static __always_inline void ka_chunked_set_len(struct ka_ref ref, size_t len)
@@ -132,11 +132,12 @@ static __always_inline void ka_chunked_set_len(struct ka_ref ref, size_t len)
 	const size_t was = ka_chunked_len(ref);
 
 	ka_chunked(ref)->len = len;
-	ka_chunked_show(ref, was);
+	ka_chunked_poison(ref, was);
 }
 
 /* Lengthen by one, unwritten. */
-static __always_inline int __must_check ka_chunked_claim(struct ka_ref ref, void **slot, gfp_t gfp)
+static __always_inline int __must_check
+ka_chunked_new_slot(struct ka_ref ref, void **slot, gfp_t gfp)
 {
 	const u32 len = ka_chunked_len(ref);
 
@@ -159,7 +160,7 @@ static __always_inline int __must_check ka_chunked_push(struct ka_ref ref, const
 							gfp_t gfp)
 {
 	void *slot;
-	const int err = ka_chunked_claim(ref, &slot, gfp);
+	const int err = ka_chunked_new_slot(ref, &slot, gfp);
 
 	if (!err)
 		ref.type->key.assign(slot, elem);
@@ -170,7 +171,7 @@ static __always_inline void *__must_check ka_chunked_emplace(struct ka_ref ref, 
 {
 	void *slot;
 
-	if (ka_chunked_claim(ref, &slot, gfp))
+	if (ka_chunked_new_slot(ref, &slot, gfp))
 		return NULL;
 	return __builtin_memset(slot, 0, ref.type->elem_size);
 }
@@ -179,10 +180,10 @@ static __always_inline void *__must_check ka_chunked_emplace(struct ka_ref ref, 
  * Free the chunks past the elements, apart from @spare of them and any that are reserved.
  * While a destroy hook runs, they hold elements that are still to be destroyed.
  */
-static __always_inline void ka_chunked_trim(struct ka_ref ref, size_t spare)
+static __always_inline void ka_chunked_trim(struct ka_ref ref, size_t extra)
 {
 	struct ka_chunked *raw = ka_chunked(ref);
-	size_t keep = ka_chunks_for(ref, raw->len) + spare;
+	size_t keep = ka_chunks_for(ref, raw->len) + extra;
 	struct ka_chunked_copy copy;
 
 	keep = keep > raw->reserved ? keep : raw->reserved;
@@ -208,7 +209,7 @@ static __always_inline bool ka_chunked_pop(struct ka_ref ref, void *out)
 }
 
 /* Shorten to @len, and then destroy what was past that, where it is. This frees nothing. */
-static __always_inline void ka_chunked_cut(struct ka_ref ref, size_t len)
+static __always_inline void ka_chunked_destroy_tail(struct ka_ref ref, size_t len)
 {
 	const size_t was = ka_chunked_len(ref);
 
@@ -221,7 +222,7 @@ static __always_inline void ka_chunked_cut(struct ka_ref ref, size_t len)
 			ka_destroy(ref.type, ka_chunked_slot(ref, i));
 		ka_leave(ref, outer);
 	}
-	ka_chunked_show(ref, was);
+	ka_chunked_poison(ref, was);
 }
 
 static __always_inline int __must_check ka_chunked_resize(struct ka_ref ref, size_t len, gfp_t gfp)
@@ -232,7 +233,7 @@ static __always_inline int __must_check ka_chunked_resize(struct ka_ref ref, siz
 		return __ka_chunked_extend(ref, len, gfp);
 	if (!ka_check_hooks(ref, KA_DESTROYING))
 		return -EBUSY;
-	ka_chunked_cut(ref, len);
+	ka_chunked_destroy_tail(ref, len);
 	ka_chunked_trim(ref, 0);
 	return 0;
 }
@@ -248,14 +249,14 @@ static __always_inline void ka_chunked_forget(struct ka_ref ref)
 static __always_inline void ka_chunked_clear(struct ka_ref ref)
 {
 	if (ka_check_hooks(ref, KA_DESTROYING))
-		ka_chunked_cut(ref, 0);
+		ka_chunked_destroy_tail(ref, 0);
 }
 
 static __always_inline void ka_chunked_release(struct ka_ref ref)
 {
 	if (!ka_check_hooks(ref, KA_IDLE))
 		return;
-	ka_chunked_cut(ref, 0);
+	ka_chunked_destroy_tail(ref, 0);
 	ka_chunked(ref)->reserved = 0;
 	ka_chunked_trim(ref, 0);
 	ka_store_free(ka_chunk_table(ref));

@@ -20,8 +20,8 @@ struct ka_hasher;
 /* One of a container's arrays: what it holds, and where its memory comes from. */
 struct ka_layout {
 	u32 size, align;
-	u32 room, room_at;	/* elements that fit inside the container, and their offset */
-	enum ka_supply supply;
+	u32 nr_inline, inline_at;	/* the inline storage: its capacity, and its offset */
+	enum ka_backing backing;
 	bool sanitized;		/* as the type's user was compiled, whatever the library was */
 };
 
@@ -42,9 +42,9 @@ struct ka_type {
 	const char *name;
 	enum ka_kind kind;
 	u32 size, raw_size;	/* of the container, and of its first member */
-	u32 room;		/* the n of its storage */
-	bool carries_heap;
-	void *(*home)(const void *c);	/* its heap, or its struct ka_arena_owner */
+	u32 nr_inline;		/* the n of its storage */
+	bool own_heap;
+	void *(*allocator)(const void *c);	/* its heap, or its struct ka_arena_owner */
 	u32 elem_size;
 	struct ka_part key, value;
 	struct ka_layout elems;
@@ -83,18 +83,18 @@ struct ka_state {
 	};
 };
 
-__attribute__((__cold__)) void __ka_report_busy(const char *name, enum ka_busy busy);
-__attribute__((__cold__, __pure__)) int __ka_report_lookup(const char *name);
-__attribute__((__cold__)) void __ka_report_loop(const char *name);
+__attribute__((__cold__)) void __ka_warn_busy(const char *name, enum ka_busy busy);
+__attribute__((__cold__, __pure__)) int __ka_warn_lookup(const char *name);
+__attribute__((__cold__)) void __ka_warn_loop(const char *name);
 
 static __always_inline struct ka_state *ka_state(struct ka_ref ref)
 {
 	return ref.c;
 }
 
-static __always_inline void *ka_home(struct ka_ref ref)
+static __always_inline void *ka_allocator(struct ka_ref ref)
 {
-	return ref.type->home(ref.c);
+	return ref.type->allocator(ref.c);
 }
 
 static __always_inline enum ka_busy ka_busy(struct ka_ref ref)
@@ -142,7 +142,7 @@ static __always_inline bool ka_check_busy(struct ka_ref ref, enum ka_busy most)
 {
 	if (ka_likely(ka_busy(ref) <= most))
 		return true;
-	__ka_report_busy(ref.type->name, ka_busy(ref));
+	__ka_warn_busy(ref.type->name, ka_busy(ref));
 	return false;
 }
 
@@ -153,7 +153,7 @@ static __always_inline bool ka_check_busy(struct ka_ref ref, enum ka_busy most)
 static __always_inline void ka_check_lookup(struct ka_ref ref)
 {
 	if (ka_unlikely(ka_busy(ref) == KA_REORDERING))
-		__asm__ __volatile__("" : : "r"(__ka_report_lookup(ref.type->name)));
+		__asm__ __volatile__("" : : "r"(__ka_warn_lookup(ref.type->name)));
 }
 
 /*
@@ -190,7 +190,7 @@ static __always_inline struct ka_cursor ka_loop_start(struct ka_ref ref)
 static __always_inline bool ka_loop_check(struct ka_ref ref, bool allowed)
 {
 	if (ka_unlikely(!allowed))
-		__ka_report_loop(ref.type->name);
+		__ka_warn_loop(ref.type->name);
 	return allowed;
 }
 
@@ -254,7 +254,7 @@ static __always_inline void ka_swap(void *a, void *b, size_t size)
 /* Make the bytes from @middle come first. */
 void __ka_rotate(void *start, void *middle, void *end);
 
-bool __must_check __ka_tenants_trade(struct ka_ref to, struct ka_ref from, bool both_ways);
+bool __must_check __ka_share_arena(struct ka_ref to, struct ka_ref from, bool both_ways);
 void __ka_swap(struct ka_ref a, struct ka_ref b);
 
 /*
@@ -270,11 +270,11 @@ int __must_check __ka_clone(struct ka_ref to, struct ka_ref from, size_t len,
 #define KA_MOVE_MAX	640
 
 /* May @to take all of @from, and perhaps @from all of @to? */
-static __always_inline bool ka_may_trade(struct ka_ref to, struct ka_ref from, bool both_ways)
+static __always_inline bool ka_may_move(struct ka_ref to, struct ka_ref from, bool both_ways)
 {
 	if (to.c == from.c || !ka_check_busy(to, KA_IDLE) || !ka_check_busy(from, KA_IDLE))
 		return false;
-	return to.type->elems.supply != KA_SUPPLY_ARENA || __ka_tenants_trade(to, from, both_ways);
+	return to.type->elems.backing != KA_BACKING_ARENA || __ka_share_arena(to, from, both_ways);
 }
 
 /* All that moves with the elements: everything but the state. */
@@ -296,14 +296,14 @@ static __always_inline void ka_take_contents(void *to, struct ka_ref from)
  * If there is no room for them there, @from is frozen meanwhile, to have its release reported.
  */
 static __always_inline void ka_move(struct ka_ref to, struct ka_ref from, void (*release)(void *c),
-				    void *aside, size_t aside_size)
+				    void *tmp, size_t tmp_size)
 {
-	if (!ka_may_trade(to, from, false))
+	if (!ka_may_move(to, from, false))
 		return;
-	if (aside_size == from.type->size) {
-		ka_take_contents(aside, from);
+	if (tmp_size == from.type->size) {
+		ka_take_contents(tmp, from);
 		release(to.c);
-		__builtin_memcpy(ka_contents(to.c), aside,
+		__builtin_memcpy(ka_contents(to.c), tmp,
 				 from.type->size - sizeof(struct ka_state));
 	} else {
 		ka_enter(from, KA_FROZEN);

@@ -23,7 +23,7 @@ __KA_OPTIONS(name, name##_key_t,								\
 __ka_require(!__ka_is_string(name##_key_t) ||							\
 	     __ka_has(name, KA_HAS_EQUAL | KA_HAS_LESS | KA_HAS_BY_ADDRESS),			\
 	     #name ": say how to compare its keys, with KA_STRING_KEYS or KA_ADDRESS_KEYS");	\
-__KA_HOT(int, __##name##_set, (void),								\
+__KA_HOT(int, __##name##_nonnull, (void),							\
 	 __ka_bit_if(name, hash, KA_HAS_HASH) | __ka_bit_if(name, equal, KA_HAS_EQUAL) |	\
 	 __ka_bit_if(name, less, KA_HAS_LESS) | __ka_bit_if(name, by_address, KA_HAS_BY_ADDRESS) | \
 	 __ka_bit_if(name, destroy_key, KA_HAS_DESTROY) |					\
@@ -52,15 +52,15 @@ __KA_KEYED(name, __VA_ARGS__)
 #define __KA_KEY_CALLS(name, kind)								\
 __KA_COLD(void *, __##name##_lookup, (const void *c, const void *key),				\
 	  kind##_lookup(__ka_ref(name, c), key))						\
-__KA_COLD(struct ka_claim, __##name##_claim, (void *c, const void *key),			\
-	  kind##_claim(__ka_ref(name, c), key))							\
+__KA_COLD(struct ka_insertion, __##name##_insert_fast, (void *c, const void *key),		\
+	  kind##_insert_fast(__ka_ref(name, c), key))						\
 __KA_HOT(bool, name##_contains, (const struct name *c, __##name##_key_param key),		\
 	 kind##_lookup(__ka_ref(name, c), __ka_key(name, key)))					\
 __KA_HOT(int, name##_find, (const struct name *c, __##name##_key_param key),			\
 	 ka_entry_index(__ka_ref(name, c), kind##_lookup(__ka_ref(name, c), __ka_key(name, key)))) \
 __KA_HOT(name##_elem_t *__must_check, name##_find_or_add,					\
 	       (struct name *c, __##name##_key_param key, bool *added, gfp_t gfp),		\
-	       ka_entry_find_or_add(__ka_ref(name, c), __##name##_claim,			\
+	       ka_entry_find_or_add(__ka_ref(name, c), __##name##_insert_fast,			\
 				    __ka_new_key(name, key), added, gfp))			\
 __KA_HOT(bool, name##_take, (struct name *c, __##name##_key_param key, name##_elem_t *out),	\
 	 kind##_remove(__ka_ref(name, c), __ka_key(name, key), out))				\
@@ -92,18 +92,18 @@ __KA_HOT(__ka_decayed(__##name##_value_param), name##_get_or,					\
 __KA_HOT(int __must_check, name##_put,								\
 	       (struct name *c, __##name##_key_param key, __##name##_value_param value,		\
 		gfp_t gfp),									\
-	       ka_entry_put(__ka_ref(name, c), __##name##_claim, __ka_new_key(name, key),	\
+	       ka_entry_put(__ka_ref(name, c), __##name##_insert_fast, __ka_new_key(name, key),	\
 			    __ka_new_value(name, value), gfp))					\
 __KA_HOT(int __must_check, name##_add,								\
 	       (struct name *c, __##name##_key_param key, __##name##_value_param value,		\
 		name##_value_t **held, gfp_t gfp),						\
-	       ka_entry_add(__ka_ref(name, c), __##name##_claim, __ka_new_key(name, key),	\
+	       ka_entry_add(__ka_ref(name, c), __##name##_insert_fast, __ka_new_key(name, key),	\
 			    __ka_new_value(name, value), held, gfp))				\
 __KA_FUNCTION(__always_inline, int __must_check, name##_exchange,				\
 	      (struct name *c, __##name##_key_param key, name##_value_t *value, gfp_t gfp),	\
 	      name##_value_t tmp __ka_uninitialized,						\
-	      ka_entry_exchange(__ka_ref(name, c), __##name##_claim, __ka_new_key(name, key),	\
-				value, &tmp, gfp))
+	      ka_entry_exchange(__ka_ref(name, c), __##name##_insert_fast,			\
+				__ka_new_key(name, key), value, &tmp, gfp))
 
 /* Append a copy of each entry's @member, which is ".key", ".value" or nothing, to an array. */
 #define __ka_export(name, c, member, array, v, gfp) ({						\

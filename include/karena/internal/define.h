@@ -102,7 +102,7 @@ __KA_COLD(bool, __##name##_test, (const void *elem, void *test),				\
 #define __KA_ELEMENT(name, ...)									\
 __KA_OPTIONS(name, name##_elem_t, void (*destroy)(name##_elem_t *elem);				\
 	     int (*copy)(name##_elem_t *to, const name##_elem_t *from, gfp_t gfp), __VA_ARGS__)	\
-__KA_HOT(int, __##name##_set, (void),								\
+__KA_HOT(int, __##name##_nonnull, (void),							\
 	 __ka_bit_if(name, equal, KA_HAS_EQUAL) | __ka_bit_if(name, destroy, KA_HAS_DESTROY) |	\
 	 __ka_bit_if(name, copy, KA_HAS_COPY) | __ka_bit_if(name, by_address, KA_HAS_BY_ADDRESS)) \
 __KA_PART_HOOKS(name, elem, name##_elem_t, destroy, copy)
@@ -118,12 +118,12 @@ __KA_PART_HOOKS(name, elem, name##_elem_t, destroy, copy)
 #define __KA_TYPE(id, storage, ...)								\
 static_assert(sizeof(id##_elem_t) && sizeof(id##_elem_t) <= KA_MAX_LEN &&			\
 	      (size_t)__ka_count storage <= KA_MAX_LEN, #id ": a container cannot hold this");	\
-__KA_COLD(void *, __##id##_home, (const void *c),						\
-	  ((void)c, (void *)__KA_HOME(storage, (const struct id *)c)))				\
+__KA_COLD(void *, __##id##_allocator, (const void *c),						\
+	  ((void)c, (void *)__KA_ALLOCATOR(storage, (const struct id *)c)))			\
 static const struct ka_type __##id##_type = {							\
 	.name = #id, .size = sizeof(struct id), .raw_size = sizeof(((struct id *)NULL)->raw),	\
-	.room = __ka_count storage, .carries_heap = __KA_CARRIES_HEAP(storage),			\
-	.home = __##id##_home, .elem_size = sizeof(id##_elem_t), __VA_ARGS__			\
+	.nr_inline = __ka_count storage, .own_heap = __KA_CARRIES_HEAP(storage),		\
+	.allocator = __##id##_allocator, .elem_size = sizeof(id##_elem_t), __VA_ARGS__		\
 };												\
 __KA_HOT(struct ka_ref, __##id##_ref, (const struct id *c),					\
 	 ((struct ka_ref){ (void *)c, &__##id##_type }))
@@ -135,7 +135,7 @@ __KA_HOT(struct ka_ref, __##id##_ref, (const struct id *c),					\
 	 __ka_ref(name, c))
 
 /* Only a destroy hook can free a container that has room, so only then is that set aside. */
-#define __ka_aside_size(name, storage)								\
+#define __ka_move_tmp_size(name, storage)							\
 	(!__ka_count storage || (__ka_has(name, KA_HAS_DESTROY | KA_HAS_DESTROY_VALUE) &&	\
 				 sizeof(struct name) <= KA_MOVE_MAX) ?				\
 	 sizeof(struct name) : 1)
@@ -158,10 +158,10 @@ __KA_COLD(void, name##_release, (struct name *c), kind##_release(__ka_ref(name, 
 __KA_COLD(void, __##name##_release, (void *c), name##_release(c))				\
 __KA_COLD(void, name##_swap, (struct name *a, struct name *b),					\
 	  __ka_swap(__ka_ref(name, a), __ka_ref(name, b)))					\
-__KA_WITH(char aside[__ka_aside_size(name, storage)],						\
+__KA_WITH(char tmp[__ka_move_tmp_size(name, storage)],						\
 	  void, name##_move, (struct name *to, struct name *from),				\
-	  ka_move(__ka_ref(name, to), __ka_ref(name, from), __##name##_release, aside,		\
-		  sizeof(aside)))								\
+	  ka_move(__ka_ref(name, to), __ka_ref(name, from), __##name##_release, tmp,		\
+		  sizeof(tmp)))									\
 __KA_ALLOCATES(int, name##_clone, (struct name *to, const struct name *from, gfp_t gfp),	\
 	       __ka_clone(__ka_copy_ref(name, to), __ka_ref(name, from), name##_len(to),	\
 			  name##_allocated_size(to) ? NULL : __##name##_release, kind##_clone, gfp))

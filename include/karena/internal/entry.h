@@ -12,7 +12,7 @@
  * The entry for a key. @status is 0 if it was there, 1 if it is new and unwritten, or an errno.
  * -EAGAIN means that the key is missing, and that adding it takes the slow path.
  */
-struct ka_claim {
+struct ka_insertion {
 	union {
 		void *entry;
 		u64 place;	/* with -EAGAIN: the key's hash, or its rank in a sorted map */
@@ -20,10 +20,10 @@ struct ka_claim {
 	int status;
 };
 
-struct ka_claim __ka_table_add(struct ka_ref ref, u64 hash, gfp_t gfp);
-struct ka_claim __ka_sorted_add(struct ka_ref ref, size_t at, gfp_t gfp);
+struct ka_insertion __ka_table_insert(struct ka_ref ref, u64 hash, gfp_t gfp);
+struct ka_insertion __ka_sorted_insert(struct ka_ref ref, size_t at, gfp_t gfp);
 
-typedef struct ka_claim ka_claim_fn(void *c, const void *key);
+typedef struct ka_insertion ka_insert_fn(void *c, const void *key);
 typedef size_t ka_remove_if_fn(void *c, ka_test_fn *test, void *ctx);
 typedef void *ka_lookup_fn(const void *c, const void *key);
 
@@ -33,18 +33,18 @@ static __always_inline bool ka_is_sparse(const struct ka_type *type)
 }
 
 /* @claim need not be inlined. The slow path is called from here, so tracking sees the user. */
-static __always_inline struct ka_claim ka_claim(struct ka_ref ref, ka_claim_fn *claim,
-						const void *key, gfp_t gfp)
+static __always_inline struct ka_insertion ka_insert(struct ka_ref ref, ka_insert_fn *fast,
+						     const void *key, gfp_t gfp)
 {
-	struct ka_claim got;
+	struct ka_insertion got;
 
 	do {
-		got = claim(ref.c, key);
+		got = fast(ref.c, key);
 		if (ka_likely(got.status >= 0) || got.status != -EAGAIN)
 			break;
 		if (ref.type->kind == KA_SORTED)
-			return __ka_sorted_add(ref, got.place, gfp);
-		got = __ka_table_add(ref, got.place, gfp);
+			return __ka_sorted_insert(ref, got.place, gfp);
+		got = __ka_table_insert(ref, got.place, gfp);
 	} while (got.status == -EAGAIN);
 	return got;
 }
@@ -114,10 +114,10 @@ static __always_inline bool ka_part_replace(const struct ka_part *part, void *en
 
 /* The key is replaced with the value, since either may point into the other. */
 static __always_inline int __must_check
-ka_entry_put(struct ka_ref ref, ka_claim_fn *claim, void *key, void *value, gfp_t gfp)
+ka_entry_put(struct ka_ref ref, ka_insert_fn *fast, void *key, void *value, gfp_t gfp)
 {
 	const struct ka_type *type = ref.type;
-	const struct ka_claim got = ka_claim(ref, claim, key, gfp);
+	const struct ka_insertion got = ka_insert(ref, fast, key, gfp);
 	bool old_key;
 
 	if (ka_unlikely(got.status < 0))
@@ -137,10 +137,10 @@ ka_entry_put(struct ka_ref ref, ka_claim_fn *claim, void *key, void *value, gfp_
 
 /* A set keeps the key that it has. */
 static __always_inline int __must_check
-ka_entry_put_key(struct ka_ref ref, ka_claim_fn *claim, void *key, gfp_t gfp)
+ka_entry_put_key(struct ka_ref ref, ka_insert_fn *fast, void *key, gfp_t gfp)
 {
 	const struct ka_part *part = &ref.type->key;
-	const struct ka_claim got = ka_claim(ref, claim, key, gfp);
+	const struct ka_insertion got = ka_insert(ref, fast, key, gfp);
 
 	if (ka_unlikely(got.status < 0))
 		return got.status;
@@ -153,14 +153,14 @@ ka_entry_put_key(struct ka_ref ref, ka_claim_fn *claim, void *key, gfp_t gfp)
 
 /* @value may be in the container, so it is copied to @tmp before anything can move. */
 static __always_inline int __must_check
-ka_entry_exchange(struct ka_ref ref, ka_claim_fn *claim, void *key, void *value, void *tmp,
+ka_entry_exchange(struct ka_ref ref, ka_insert_fn *fast, void *key, void *value, void *tmp,
 		  gfp_t gfp)
 {
 	const struct ka_type *type = ref.type;
-	struct ka_claim got;
+	struct ka_insertion got;
 
 	__builtin_memcpy(tmp, value, type->value.size);
-	got = ka_claim(ref, claim, key, gfp);
+	got = ka_insert(ref, fast, key, gfp);
 	if (ka_unlikely(got.status < 0))
 		return got.status;
 	if (got.status)
@@ -175,10 +175,10 @@ ka_entry_exchange(struct ka_ref ref, ka_claim_fn *claim, void *key, void *value,
 
 /* @held is NULL, or the address of a pointer to a value. */
 static __always_inline int __must_check
-ka_entry_add(struct ka_ref ref, ka_claim_fn *claim, const void *key, const void *value, void *held,
+ka_entry_add(struct ka_ref ref, ka_insert_fn *fast, const void *key, const void *value, void *held,
 	     gfp_t gfp)
 {
-	const struct ka_claim got = ka_claim(ref, claim, key, gfp);
+	const struct ka_insertion got = ka_insert(ref, fast, key, gfp);
 	void *stored;
 
 	if (ka_unlikely(got.status < 0))
@@ -194,9 +194,9 @@ ka_entry_add(struct ka_ref ref, ka_claim_fn *claim, const void *key, const void 
 }
 
 static __always_inline void *__must_check
-ka_entry_find_or_add(struct ka_ref ref, ka_claim_fn *claim, const void *key, bool *added, gfp_t gfp)
+ka_entry_find_or_add(struct ka_ref ref, ka_insert_fn *fast, const void *key, bool *added, gfp_t gfp)
 {
-	const struct ka_claim got = ka_claim(ref, claim, key, gfp);
+	const struct ka_insertion got = ka_insert(ref, fast, key, gfp);
 
 	if (added)
 		*added = got.status > 0;

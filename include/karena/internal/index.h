@@ -26,7 +26,7 @@
 #endif
 
 #define KA_GROUP_SLOTS	6
-#define KA_TAG_DOOMED	1	/* its entry has been removed, and waits for its destroy hook */
+#define KA_TAG_REMOVED	1	/* its entry has been removed, and waits for its destroy hook */
 #define KA_TAG_ONES	0x010101010101ULL
 
 /* The load is at most 3/4, which only a reserve or fixed storage lets it reach. */
@@ -37,7 +37,7 @@
 #define KA_WITH_LOG(groups)	((groups) + (groups) / KA_LOG_SHARE)
 
 /* At that load, random hashes pass this many groups about once in 10^15 times. */
-#define KA_PROBE_ALARM	160
+#define KA_PROBE_LIMIT	160
 
 /* The unit of storage, though its two parts are kept apart. */
 struct ka_group {
@@ -45,7 +45,7 @@ struct ka_group {
 	u32 index[KA_GROUP_SLOTS];
 };
 
-/* By the low byte of a hash: its tag, in each slot. No tag is 0 or KA_TAG_DOOMED. */
+/* By the low byte of a hash: its tag, in each slot. No tag is 0 or KA_TAG_REMOVED. */
 extern const u64 __ka_tags[256];
 
 struct ka_index {
@@ -59,7 +59,7 @@ struct ka_index {
 	bool logging;
 };
 
-static __always_inline size_t ka_index_home(const struct ka_index *index, u64 hash)
+static __always_inline size_t ka_index_first_group(const struct ka_index *index, u64 hash)
 {
 	return (hash >> 32) * index->groups.len >> 32;
 }
@@ -109,7 +109,7 @@ static __always_inline size_t ka_first_slot(u64 match)
 static __always_inline void
 ka_index_insert(struct ka_index *index, u64 *controls, u64 hash, u32 elem)
 {
-	size_t at = ka_index_home(index, hash), slot;
+	size_t at = ka_index_first_group(index, hash), slot;
 	u32 passed = 0;
 	u64 empty;
 
@@ -118,7 +118,7 @@ ka_index_insert(struct ka_index *index, u64 *controls, u64 hash, u32 elem)
 		at = ka_index_after(index, at);
 		if (ka_unlikely(++passed > index->longest)) {
 			index->longest = passed;
-			if (passed > KA_PROBE_ALARM && !index->strong)
+			if (passed > KA_PROBE_LIMIT && !index->strong)
 				index->limit = 0;
 		}
 	}

@@ -97,9 +97,9 @@ enum {
  */
 #define __ka_require_if_used(name, holds_for, id, message) ({					\
 	__attribute__((__error__(message))) void id(void);					\
-	const int __ka_set = __##name##_set();							\
+	const int __ka_nonnull = __##name##_nonnull();						\
 												\
-	if (!__ka_or_checker(__builtin_constant_p(__ka_set) ? holds_for(name, __ka_set) :	\
+	if (!__ka_or_checker(__builtin_constant_p(__ka_nonnull) ? holds_for(name, __ka_nonnull) : \
 			     holds_for(name, __##name##_given)))				\
 		id();										\
 })

@@ -12,7 +12,7 @@
 #define KA_SORT_SMALL	16
 #define KA_SORT_DEPTH	24
 #define KA_SORT_BLOCK	32
-#define KA_SORT_HEAVY	24	/* bytes */
+#define KA_SORT_LARGE	24	/* bytes */
 
 /* Insertion with no early exit, and so no branch, for elements that fit a register. */
 static __always_inline void ka_sort_words(struct ka_order o, char *data, size_t len)
@@ -94,14 +94,14 @@ static __always_inline char *ka_partition_small(struct ka_order o, char *data, c
 }
 
 /* Note which of a block's elements, @stride bytes apart, are on the wrong side. */
-static __always_inline size_t ka_note_strays(struct ka_order o, const char *elem, long stride,
-					     const char *pivot, enum ka_bound bound, u8 *strays)
+static __always_inline size_t ka_find_misplaced(struct ka_order o, const char *elem, long stride,
+						const char *pivot, enum ka_bound bound, u8 *offs)
 {
 	size_t n = 0;
 
 #pragma GCC unroll 4
 	for (u8 i = 0; i < KA_SORT_BLOCK; i++, elem += stride) {
-		strays[n] = i;
+		offs[n] = i;
 		n += ka_before(o, elem, pivot, bound) == (stride < 0);
 	}
 	return n;
@@ -109,18 +109,18 @@ static __always_inline size_t ka_note_strays(struct ka_order o, const char *elem
 
 /* Partition at most two blocks. Returns the end of the lower side. */
 static __always_inline char *ka_partition_rest(struct ka_order o, char *low, size_t len,
-					       const char *pivot, enum ka_bound bound, u8 *notes)
+					       const char *pivot, enum ka_bound bound, u8 *offs)
 {
 	size_t below = 0;
 
 	/* The lower side's places from the front, and the upper side's from the back. */
 	for (size_t i = 0; i < len; i++) {
-		notes[below] = i;
-		notes[len - 1 - (i - below)] = i;
+		offs[below] = i;
+		offs[len - 1 - (i - below)] = i;
 		below += ka_before(o, ka_nth(o, low, i), pivot, bound);
 	}
-	for (size_t i = 1; i <= below && notes[below - i] >= below; i++)
-		ka_exchange(o, ka_nth(o, low, notes[below - i]), ka_nth(o, low, notes[len - i]));
+	for (size_t i = 1; i <= below && offs[below - i] >= below; i++)
+		ka_exchange(o, ka_nth(o, low, offs[below - i]), ka_nth(o, low, offs[len - i]));
 	return ka_nth(o, low, below);
 }
 
@@ -128,26 +128,26 @@ static __always_inline char *ka_partition_rest(struct ka_order o, char *low, siz
 static __always_inline char *ka_partition_large(struct ka_order o, char *data, char *high,
 						enum ka_bound bound)
 {
-	u8 notes[2 * KA_SORT_BLOCK], *lows = notes, *highs = notes;
+	u8 offs[2 * KA_SORT_BLOCK], *lows = offs, *highs = offs;
 	const size_t block = KA_SORT_BLOCK * o.size;
 	size_t nr_lows = 0, nr_highs = 0;
 	char *low = data + o.size;
 
 	while ((size_t)(high - low) > 2 * block) {
 		if (!nr_lows) {
-			lows = notes;
-			nr_lows = ka_note_strays(o, low, o.size, data, bound, lows);
+			lows = offs;
+			nr_lows = ka_find_misplaced(o, low, o.size, data, bound, lows);
 		}
 		if (!nr_highs) {
-			highs = notes + KA_SORT_BLOCK;
-			nr_highs = ka_note_strays(o, high - o.size, -o.size, data, bound, highs);
+			highs = offs + KA_SORT_BLOCK;
+			nr_highs = ka_find_misplaced(o, high - o.size, -o.size, data, bound, highs);
 		}
 		for (; nr_lows && nr_highs; nr_lows--, nr_highs--)
 			ka_exchange(o, ka_nth(o, low, *lows++), high - (*highs++ + 1) * o.size);
 		low += nr_lows ? 0 : block;
 		high -= nr_highs ? 0 : block;
 	}
-	low = ka_partition_rest(o, low, (size_t)(high - low) / o.size, data, bound, notes) - o.size;
+	low = ka_partition_rest(o, low, (size_t)(high - low) / o.size, data, bound, offs) - o.size;
 	ka_exchange(o, data, low);
 	return low;
 }
@@ -156,7 +156,7 @@ static __always_inline char *ka_partition_large(struct ka_order o, char *data, c
 static __always_inline char *ka_partition(struct ka_order o, char *data, char *end,
 					  enum ka_bound bound)
 {
-	if (o.size > KA_SORT_HEAVY)
+	if (o.size > KA_SORT_LARGE)
 		return ka_partition_large(o, data, end, bound);
 	return ka_partition_small(o, data, end, bound);
 }
@@ -198,7 +198,7 @@ static __always_inline struct ka_run ka_split(struct ka_order o, const char *dat
 
 static __always_inline void ka_sort(struct ka_order o, void *data, size_t len)
 {
-	const size_t small = o.size > KA_SORT_HEAVY ? KA_SORT_SMALL / 2 : KA_SORT_SMALL;
+	const size_t small = o.size > KA_SORT_LARGE ? KA_SORT_SMALL / 2 : KA_SORT_SMALL;
 	struct ka_run run, waiting[KA_SORT_DEPTH];
 	u8 budget, budgets[KA_SORT_DEPTH];
 	size_t depth = 0;

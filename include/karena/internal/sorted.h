@@ -89,33 +89,33 @@ static __always_inline size_t ka_sorted_get_many(struct ka_ref ref, const void *
 }
 
 /* Open a gap at rank @at, in a map that has room. */
-static __always_inline struct ka_claim ka_sorted_claim_at(struct ka_ref ref, size_t at)
+static __always_inline struct ka_insertion ka_sorted_insert_at(struct ka_ref ref, size_t at)
 {
 	const size_t len = ka_array_len(ref);
 
-	ka_store_claim(ka_array_store(ref), 1);
+	ka_store_push(ka_array_store(ref), 1);
 	if (at != len) {
 		ka_note_change(ref);
 		memmove(ka_array_slot(ref, at + 1), ka_array_slot(ref, at),
 			(len - at) * ref.type->elem_size);
 	}
-	return (struct ka_claim){ .entry = ka_array_slot(ref, at), .status = 1 };
+	return (struct ka_insertion){ .entry = ka_array_slot(ref, at), .status = 1 };
 }
 
-static __always_inline struct ka_claim ka_sorted_claim(struct ka_ref ref, const void *key)
+static __always_inline struct ka_insertion ka_sorted_insert_fast(struct ka_ref ref, const void *key)
 {
 	const struct ka_order o = ka_sorted_order(ref, NULL);
 	const size_t len = ka_array_len(ref);
 	size_t at;
 
 	if (!ka_check_busy(ref, KA_IDLE))
-		return (struct ka_claim){ .status = -EBUSY };
+		return (struct ka_insertion){ .status = -EBUSY };
 	at = ka_bound(o, ka_array_data(ref), len, key, KA_LOWER_BOUND);
 	if (at < len && !ka_less(o, key, ka_array_slot(ref, at)))
-		return (struct ka_claim){ .entry = ka_array_slot(ref, at), .status = 0 };
+		return (struct ka_insertion){ .entry = ka_array_slot(ref, at), .status = 0 };
 	if (ka_unlikely(len == ka_array_capacity(ref)))
-		return (struct ka_claim){ .place = at, .status = -EAGAIN };
-	return ka_sorted_claim_at(ref, at);
+		return (struct ka_insertion){ .place = at, .status = -EAGAIN };
+	return ka_sorted_insert_at(ref, at);
 }
 
 /* Move the entry to @out; or with no @out, destroy it. */

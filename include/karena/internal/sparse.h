@@ -55,7 +55,7 @@ static __always_inline unsigned long *ka_live_words(struct ka_ref ref)
 }
 
 /* How many of @cap words are not for the summary. */
-static __always_inline size_t ka_live_room(size_t cap)
+static __always_inline size_t ka_live_capacity(size_t cap)
 {
 	return cap - cap / (KA_LIVE_SCAN + 1);
 }
@@ -77,7 +77,7 @@ static __always_inline size_t ka_sparse_len(struct ka_ref ref)
 
 static __always_inline size_t ka_sparse_capacity(struct ka_ref ref)
 {
-	const size_t words = ka_live_room(ka_store_capacity(ka_live_store(ref)));
+	const size_t words = ka_live_capacity(ka_store_capacity(ka_live_store(ref)));
 	const size_t slots = ka_array_capacity(ref);
 
 	return KA_WORDS_FOR(slots) <= words ? slots : words * KA_WORD_BITS;
@@ -156,7 +156,7 @@ static __always_inline bool ka_sparse_step(struct ka_ref ref, struct ka_cursor *
 }
 
 /* Returns the index of a new element, which is unwritten; or -EAGAIN if that takes a call. */
-static __always_inline int __must_check ka_sparse_try_claim(struct ka_ref ref)
+static __always_inline int __must_check ka_sparse_new_slot_fast(struct ka_ref ref)
 {
 	const struct ka_store slots = ka_array_store(ref);
 	struct ka_sparse *raw = ka_sparse(ref);
@@ -172,7 +172,7 @@ static __always_inline int __must_check ka_sparse_try_claim(struct ka_ref ref)
 		if (ka_unlikely(index % KA_WORD_BITS == 0 || index == ka_store_capacity(slots)))
 			return -EAGAIN;
 		/* There are no holes, so the summary has this word already. */
-		ka_store_claim(slots, 1);
+		ka_store_push(slots, 1);
 		ka_bit_assign(ka_live_words(ref), index, true);
 	}
 	if (index > KA_MAX_LEN)
@@ -181,9 +181,9 @@ static __always_inline int __must_check ka_sparse_try_claim(struct ka_ref ref)
 }
 
 /* Returns the index of a new element, which is unwritten, or an errno. */
-static __always_inline int __must_check ka_sparse_claim(struct ka_ref ref, gfp_t gfp)
+static __always_inline int __must_check ka_sparse_new_slot(struct ka_ref ref, gfp_t gfp)
 {
-	const int index = ka_sparse_try_claim(ref);
+	const int index = ka_sparse_new_slot_fast(ref);
 
 	return ka_likely(index >= 0) ? index : __ka_sparse_append(ref, gfp);
 }
@@ -191,7 +191,7 @@ static __always_inline int __must_check ka_sparse_claim(struct ka_ref ref, gfp_t
 static __always_inline int __must_check ka_sparse_add(struct ka_ref ref, const void *elem,
 						      gfp_t gfp)
 {
-	const int index = ka_check_hooks(ref, KA_IDLE) ? ka_sparse_claim(ref, gfp) : -EBUSY;
+	const int index = ka_check_hooks(ref, KA_IDLE) ? ka_sparse_new_slot(ref, gfp) : -EBUSY;
 
 	if (index >= 0)
 		ref.type->key.assign(ka_array_slot(ref, index), elem);
@@ -200,7 +200,7 @@ static __always_inline int __must_check ka_sparse_add(struct ka_ref ref, const v
 
 static __always_inline void *__must_check ka_sparse_emplace(struct ka_ref ref, gfp_t gfp)
 {
-	const int index = ka_check_hooks(ref, KA_IDLE) ? ka_sparse_claim(ref, gfp) : -EBUSY;
+	const int index = ka_check_hooks(ref, KA_IDLE) ? ka_sparse_new_slot(ref, gfp) : -EBUSY;
 
 	if (index < 0)
 		return NULL;
@@ -215,7 +215,7 @@ static __always_inline void ka_sparse_link_hole(struct ka_ref ref, size_t index)
 }
 
 /* Remove an element, and move it to @out; or with no @out, destroy it where it is. */
-static __always_inline void ka_sparse_vacate(struct ka_ref ref, size_t index, void *out)
+static __always_inline void ka_sparse_erase(struct ka_ref ref, size_t index, void *out)
 {
 	ka_sparse(ref)->holes++;
 	if (!out && ka_destroys(ref.type)) {
@@ -229,7 +229,7 @@ static __always_inline void ka_sparse_vacate(struct ka_ref ref, size_t index, vo
 		if (ka_likely(slots.raw->len))
 			ka_sparse_link_hole(ref, index);
 		else
-			ka_store_show(slots, was);	/* the hook has cleared the array */
+			ka_store_poison(slots, was);	/* the hook has cleared the array */
 		return;
 	}
 	if (out)
@@ -245,7 +245,7 @@ static __always_inline int ka_sparse_remove(struct ka_ref ref, size_t index, voi
 		return -ERANGE;
 	if (!ka_check_hooks(ref, KA_DESTROYING))
 		return -EBUSY;
-	ka_sparse_vacate(ref, index, out);
+	ka_sparse_erase(ref, index, out);
 	return 0;
 }
 

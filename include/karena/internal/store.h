@@ -26,10 +26,10 @@ struct ka_store {
  * stay in registers. They fail by returning no @data and an errno as @len.
  */
 struct ka_buffer __ka_store_grow(struct ka_buffer raw, const struct ka_layout *layout,
-				 void *home, size_t extra, gfp_t gfp);
+				 void *allocator, size_t extra, gfp_t gfp);
 struct ka_buffer __ka_store_reserve(struct ka_buffer raw, const struct ka_layout *layout,
-				    void *home, size_t total, gfp_t gfp);
-void __ka_store_show(struct ka_buffer raw, size_t size, size_t was, size_t now);
+				    void *allocator, size_t total, gfp_t gfp);
+void __ka_store_poison(struct ka_buffer raw, size_t size, size_t was, size_t now);
 
 int __must_check __ka_store_shrink(struct ka_store store, gfp_t gfp);
 
@@ -50,24 +50,25 @@ static __always_inline struct ka_store ka_store(struct ka_ref ref, struct ka_buf
 	return (struct ka_store){ ref, raw, layout };
 }
 
-static __always_inline void *ka_store_room(struct ka_store store)
+static __always_inline void *ka_store_inline(struct ka_store store)
 {
-	return (char *)store.ref.c + store.layout->room_at;
+	return (char *)store.ref.c + store.layout->inline_at;
 }
 
-static __always_inline bool ka_store_in_room(struct ka_store store)
+static __always_inline bool ka_store_is_inline(struct ka_store store)
 {
-	return store.layout->supply == KA_SUPPLY_NONE || (store.layout->room && !store.raw->cap);
+	return store.layout->backing == KA_BACKING_NONE ||
+	       (store.layout->nr_inline && !store.raw->cap);
 }
 
 static __always_inline void *ka_store_data(struct ka_store store)
 {
-	return ka_store_in_room(store) ? ka_store_room(store) : store.raw->data;
+	return ka_store_is_inline(store) ? ka_store_inline(store) : store.raw->data;
 }
 
 static __always_inline size_t ka_store_capacity(struct ka_store store)
 {
-	return ka_store_in_room(store) ? store.layout->room : store.raw->cap;
+	return ka_store_is_inline(store) ? store.layout->nr_inline : store.raw->cap;
 }
 
 static __always_inline size_t ka_store_allocated(struct ka_store store)
@@ -82,10 +83,10 @@ static __always_inline void *ka_store_slot(struct ka_store store, size_t index)
 }
 
 /* Tell a sanitizer that the length has changed from @was. */
-static __always_inline void ka_store_show(struct ka_store store, size_t was)
+static __always_inline void ka_store_poison(struct ka_store store, size_t was)
 {
 	if (ka_poisons(store.ref, store.layout))
-		__ka_store_show(*store.raw, store.layout->size, was, store.raw->len);
+		__ka_store_poison(*store.raw, store.layout->size, was, store.raw->len);
 }
 
 static __always_inline void ka_store_set_len(struct ka_store store, size_t len)
@@ -93,7 +94,7 @@ static __always_inline void ka_store_set_len(struct ka_store store, size_t len)
 	const size_t was = store.raw->len;
 
 	store.raw->len = len;
-	ka_store_show(store, was);
+	ka_store_poison(store, was);
 }
 
 static __always_inline struct ka_buffer ka_store_value(struct ka_store store)
@@ -101,7 +102,7 @@ static __always_inline struct ka_buffer ka_store_value(struct ka_store store)
 	return (struct ka_buffer){ ka_store_data(store), store.raw->len, store.raw->cap };
 }
 
-static __always_inline int ka_store_become(struct ka_store store, struct ka_buffer raw)
+static __always_inline int ka_store_set_buffer(struct ka_store store, struct ka_buffer raw)
 {
 	/* Written so that the compiler knows an error is negative. */
 	if (ka_unlikely(!raw.data))
@@ -112,10 +113,10 @@ static __always_inline int ka_store_become(struct ka_store store, struct ka_buff
 }
 
 /* Why a store with this layout can never be @len long, or 0. */
-static __always_inline int ka_store_refusal(const struct ka_layout *layout, size_t len)
+static __always_inline int ka_store_check_len(const struct ka_layout *layout, size_t len)
 {
-	if (layout->supply == KA_SUPPLY_NONE)
-		return len > layout->room ? -ENOSPC : 0;
+	if (layout->backing == KA_BACKING_NONE)
+		return len > layout->nr_inline ? -ENOSPC : 0;
 	return len > KA_MAX_LEN || (u64)len * layout->size > KA_MAX_SIZE ? -EOVERFLOW : 0;
 }
 
@@ -127,10 +128,10 @@ static __always_inline int __must_check ka_store_expand(struct ka_store store, s
 
 	if (ka_likely(__builtin_constant_p(extra) && extra == 1 ? len != cap : extra <= cap - len))
 		return 0;
-	if (store.layout->supply == KA_SUPPLY_NONE)
+	if (store.layout->backing == KA_BACKING_NONE)
 		return -ENOSPC;
-	return ka_store_become(store, __ka_store_grow(ka_store_value(store), store.layout,
-						      ka_home(store.ref), extra, gfp));
+	return ka_store_set_buffer(store, __ka_store_grow(ka_store_value(store), store.layout,
+							  ka_allocator(store.ref), extra, gfp));
 }
 
 /* Make room for @total: exactly, if the store is empty. */
@@ -139,14 +140,14 @@ static __always_inline int __must_check ka_store_reserve(struct ka_store store, 
 {
 	if (total <= ka_store_capacity(store))
 		return 0;
-	if (store.layout->supply == KA_SUPPLY_NONE)
+	if (store.layout->backing == KA_BACKING_NONE)
 		return -ENOSPC;
-	return ka_store_become(store, __ka_store_reserve(ka_store_value(store), store.layout,
-							 ka_home(store.ref), total, gfp));
+	return ka_store_set_buffer(store, __ka_store_reserve(ka_store_value(store), store.layout,
+							     ka_allocator(store.ref), total, gfp));
 }
 
 /* Lengthen by @n, for which there is room. Returns the first of them, unwritten. */
-static __always_inline void *ka_store_claim(struct ka_store store, size_t n)
+static __always_inline void *ka_store_push(struct ka_store store, size_t n)
 {
 	const u32 len = store.raw->len;
 	void *slot = ka_store_slot(store, len);
@@ -161,16 +162,16 @@ static __always_inline int __must_check ka_store_extend(struct ka_store store, s
 	const int err = ka_store_expand(store, n, gfp);
 
 	if (!err && n)
-		__builtin_memset(ka_store_claim(store, n), 0, n * store.layout->size);
+		__builtin_memset(ka_store_push(store, n), 0, n * store.layout->size);
 	return err;
 }
 
 /* Give up the memory, and with it any elements. An arena's goes at its rewind. */
 static __always_inline void ka_store_free(struct ka_store store)
 {
-	if (store.layout->supply == KA_SUPPLY_HEAP && store.raw->cap) {
+	if (store.layout->backing == KA_BACKING_HEAP && store.raw->cap) {
 		ka_store_set_len(store, store.raw->cap);
-		ka_free(ka_home(store.ref), store.raw->data);
+		ka_free(ka_allocator(store.ref), store.raw->data);
 	}
 	*store.raw = (struct ka_buffer){};
 }

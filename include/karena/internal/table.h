@@ -28,8 +28,8 @@ __attribute__((__pure__)) u64 __ka_strong_hash_words(u64 seed0, u64 seed1, ka_ha
 						     u64 first, u64 second);
 
 size_t __ka_table_capacity(struct ka_ref ref);
-void __ka_table_mend(struct ka_ref ref, u64 hash, u32 passed);
-void __ka_table_wipe(struct ka_ref ref);
+void __ka_index_clear_overflow(struct ka_ref ref, u64 hash, u32 passed);
+void __ka_index_clear(struct ka_ref ref);
 void __ka_table_rehash(struct ka_ref ref);
 int __must_check __ka_table_reserve(struct ka_ref ref, size_t total, gfp_t gfp);
 int __must_check __ka_table_shrink(struct ka_ref ref, gfp_t gfp);
@@ -106,7 +106,7 @@ static __always_inline void *ka_table_probe(struct ka_ref ref, u64 hash, const v
 {
 	const struct ka_index *index = ka_index(ref);
 	u64 *controls = ka_table_controls(ref);
-	size_t at = ka_index_home(index, hash);
+	size_t at = ka_index_first_group(index, hash);
 
 	for (u32 passed = 0; ; passed++, at = ka_index_after(index, at)) {
 		u64 match = ka_group_match(controls[at], ka_hash_tags(hash));
@@ -179,7 +179,7 @@ ka_table_get_many(struct ka_ref ref, const void *keys, size_t n, void *out)
 		}
 		if (second < n) {
 			const u64 earlier = hashes[second % (2 * KA_BATCH_LAG)];
-			const size_t at = ka_index_home(index, earlier);
+			const size_t at = ka_index_first_group(index, earlier);
 			const u64 match = ka_group_match(controls[at], ka_hash_tags(earlier));
 			const u32 *slots = ka_index_slots(index, controls, at);
 
@@ -190,7 +190,7 @@ ka_table_get_many(struct ka_ref ref, const void *keys, size_t n, void *out)
 			size_t at;
 
 			*hash = ka_table_hash(ref, (char *)keys + i * key_size);
-			at = ka_index_home(index, *hash);
+			at = ka_index_first_group(index, *hash);
 			__builtin_prefetch(&controls[at]);
 			__builtin_prefetch(ka_index_slots(index, controls, at) + 1);
 		}
@@ -206,8 +206,8 @@ static __always_inline void ka_table_index_all(struct ka_ref ref)
 {
 	struct ka_table copy = *(struct ka_table *)ref.c;
 	u64 *const controls = ka_table_controls(ref);
-	const bool in_room = ref.type->room;
-	const struct ka_ref from = { in_room ? ref.c : &copy, ref.type };
+	const bool is_inline = ref.type->nr_inline;
+	const struct ka_ref from = { is_inline ? ref.c : &copy, ref.type };
 	struct ka_cursor at = {};
 	size_t elem;
 
@@ -217,7 +217,7 @@ static __always_inline void ka_table_index_all(struct ka_ref ref)
 	ka_index(ref)->longest = copy.index.longest;
 }
 
-static __always_inline struct ka_claim ka_table_claim(struct ka_ref ref, const void *key)
+static __always_inline struct ka_insertion ka_table_insert_fast(struct ka_ref ref, const void *key)
 {
 	struct ka_index *index = ka_index(ref);
 	struct ka_place place __ka_uninitialized;
@@ -225,26 +225,27 @@ static __always_inline struct ka_claim ka_table_claim(struct ka_ref ref, const v
 	u64 hash;
 
 	if (!ka_check_hooks(ref, KA_IDLE))
-		return (struct ka_claim){ .status = -EBUSY };
+		return (struct ka_insertion){ .status = -EBUSY };
 	hash = ka_table_hash(ref, key);
 	if (ka_likely(index->groups.len)) {
 		void *entry = ka_table_probe(ref, hash, key, NULL, &place);
 
 		if (entry)
-			return (struct ka_claim){ .entry = entry, .status = 0 };
+			return (struct ka_insertion){ .entry = entry, .status = 0 };
 	}
-	elem = ka_likely(ka_sparse_len(ref) < index->limit) ? ka_sparse_try_claim(ref) : -EAGAIN;
+	elem = ka_likely(ka_sparse_len(ref) < index->limit) ? ka_sparse_new_slot_fast(ref) :
+							      -EAGAIN;
 	if (ka_unlikely(elem < 0))
-		return (struct ka_claim){ .place = hash, .status = -EAGAIN };
+		return (struct ka_insertion){ .place = hash, .status = -EAGAIN };
 	ka_index_insert(index, ka_table_controls(ref), hash, elem);
-	return (struct ka_claim){ .entry = ka_array_slot(ref, elem), .status = 1 };
+	return (struct ka_insertion){ .entry = ka_array_slot(ref, elem), .status = 1 };
 }
 
 static __always_inline void ka_table_unindex(struct ka_ref ref, struct ka_place place)
 {
 	*place.control &= ~(0xffULL << 8 * place.slot);
 	if (ka_unlikely(place.passed))
-		__ka_table_mend(ref, place.hash, place.passed);
+		__ka_index_clear_overflow(ref, place.hash, place.passed);
 }
 
 /* Move the entry to @out; or with no @out, destroy it. */
@@ -255,7 +256,7 @@ static __always_inline bool ka_table_remove(struct ka_ref ref, const void *key, 
 	if (!ka_table_find(ref, key, &place) || !ka_check_hooks(ref, KA_DESTROYING))
 		return false;
 	ka_table_unindex(ref, place);
-	ka_sparse_vacate(ref, place.elem, out);
+	ka_sparse_erase(ref, place.elem, out);
 	return true;
 }
 
@@ -274,7 +275,7 @@ static __always_inline int ka_table_remove_at(struct ka_ref ref, size_t index, c
 		return -EINVAL;
 	}
 	ka_table_unindex(ref, place);
-	ka_sparse_vacate(ref, index, NULL);
+	ka_sparse_erase(ref, index, NULL);
 	return 0;
 }
 
@@ -294,7 +295,7 @@ static __always_inline void ka_table_forget(struct ka_ref ref)
 {
 	if (!ka_check_busy(ref, KA_DESTROYING))
 		return;
-	__ka_table_wipe(ref);
+	__ka_index_clear(ref);
 	ka_sparse_reset(ref);
 }
 
@@ -302,7 +303,7 @@ static __always_inline void ka_table_clear(struct ka_ref ref)
 {
 	if (!ka_check_busy(ref, KA_DESTROYING))
 		return;
-	__ka_table_wipe(ref);
+	__ka_index_clear(ref);
 	ka_sparse_empty(ref);
 }
 
