@@ -126,13 +126,6 @@ void __ka_index_clear(struct ka_ref ref)
 }
 EXPORT_SYMBOL_KARENA(__ka_index_clear);
 
-/* Take out the entry at @place, but remember it for ka_index_pop_removed(). */
-void ka_index_mark_removed(struct ka_ref ref, struct ka_place place)
-{
-	ka_table_unindex(ref, place);
-	*place.control |= (u64)KA_TAG_REMOVED << 8 * place.slot;
-}
-
 /* Returns the index of one, and forgets it. There must be one, in *@group or after it. */
 size_t ka_index_pop_removed(struct ka_ref ref, size_t *group)
 {
@@ -271,11 +264,6 @@ int ka_index_shrink(struct ka_ref ref, gfp_t gfp)
 	return resize(ref, KA_GROUPS_FOR(len), len, gfp);
 }
 
-static size_t before(const struct ka_index *index, size_t group)
-{
-	return (group ?: index->groups.len) - 1;
-}
-
 /* The most groups passed by an entry in group @at that has the overflow bit of @hash. */
 static size_t most_passed(struct ka_ref ref, size_t at, u64 hash)
 {
@@ -318,7 +306,7 @@ void __ka_index_clear_overflow(struct ka_ref ref, u64 hash, u32 passed)
 		needed = max(needed, most_passed(ref, at, hash));
 		if (needed >= ahead)
 			return;
-		at = before(index, at);
+		at = (at ?: index->groups.len) - 1;
 		if (needed)
 			needed--;
 		else if (ahead <= passed)

@@ -79,7 +79,6 @@ void ka_index_rebuild(struct ka_ref ref);
 int __must_check ka_index_expand(struct ka_ref ref, size_t len, gfp_t gfp);
 int __must_check ka_index_reserve(struct ka_ref ref, size_t total, gfp_t gfp);
 int __must_check ka_index_shrink(struct ka_ref ref, gfp_t gfp);
-void ka_index_mark_removed(struct ka_ref ref, struct ka_place place);
 size_t ka_index_pop_removed(struct ka_ref ref, size_t *group);
 void ka_index_add(struct ka_ref ref, u64 hash, size_t elem);
 

@@ -99,13 +99,6 @@ bool __ka_table_begin_sort(struct ka_ref ref)
 }
 EXPORT_SYMBOL_KARENA(__ka_table_begin_sort);
 
-void __ka_table_end_sort(struct ka_ref ref)
-{
-	ka_leave(ref, KA_IDLE);
-	ka_index_rebuild(ref);
-}
-EXPORT_SYMBOL_KARENA(__ka_table_end_sort);
-
 /* Take an entry out of the index, to be destroyed later. False if its key has been changed. */
 bool ka_table_mark_removed(struct ka_ref ref, size_t index)
 {
@@ -117,7 +110,8 @@ bool ka_table_mark_removed(struct ka_ref ref, size_t index)
 			       ref.type->name, index);
 		return false;
 	}
-	ka_index_mark_removed(ref, place);
+	ka_table_unindex(ref, place);
+	*place.control |= (u64)KA_TAG_REMOVED << 8 * place.slot;
 	return true;
 }
 

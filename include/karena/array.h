@@ -24,7 +24,7 @@
  */
 #define KA_DEFINE_ARRAY_IN(name, type, storage, ...)			\
 	KA_DECLARE_ARRAY_IN(name, type, storage);			\
-	KA_IMPLEMENT_ARRAY_IN(name, storage, __VA_ARGS__)
+	__KA_ARRAY(name, storage, __VA_ARGS__)
 
 #define KA_DEFINE_ARRAY(name, type, ...)				\
 	KA_DEFINE_ARRAY_IN(name, type, KA_DEFAULT_HEAP, __VA_ARGS__)
@@ -40,18 +40,16 @@
  * @storage: The same as for the KA_IMPLEMENT_ARRAY_IN() that follows @type.
  */
 #define KA_DECLARE_ARRAY_IN(name, type, storage)			\
+	__KA_CHECK(name, storage)					\
 	typedef __typeof__(type) name##_elem_t;				\
-	struct name {							\
-		struct ka_array raw;					\
-		__KA_CARRIER(storage)					\
-		__KA_ROOM(storage, type, inline_elems, __ka_count storage) \
-	}
+	__KA_STRUCT(name, storage, struct ka_array,			\
+		    __KA_INLINE(storage, type, inline_elems, __ka_count(storage)))
 
 #define KA_DECLARE_ARRAY(name, type)	KA_DECLARE_ARRAY_IN(name, type, KA_DEFAULT_HEAP)
 #define KA_IMPLEMENT_ARRAY(name, ...)	KA_IMPLEMENT_ARRAY_IN(name, KA_DEFAULT_HEAP, __VA_ARGS__)
 
 #define __KA_ARRAY_FIELDS(name, storage)							\
-	.elems = __KA_LAYOUT(name, storage, name##_elem_t, inline_elems, __ka_count storage,	\
+	.elems = __KA_LAYOUT(name, storage, name##_elem_t, inline_elems, __ka_count(storage),	\
 			     KA_SANITIZED)
 
 /* The calls that the sorted map, which is an array too, has in the same form. */
@@ -80,14 +78,17 @@ __KA_COLD(size_t, name##_remove_if, (struct name *v, name##_test_fn *test, void 
  * @storage: As declared.
  * @...: As for KA_DEFINE_ARRAY_IN().
  */
-#define KA_IMPLEMENT_ARRAY_IN(name, storage, ...)						\
+#define KA_IMPLEMENT_ARRAY_IN(name, storage, ...)			\
+	__KA_CHECK(name, storage) __KA_ARRAY(name, storage, __VA_ARGS__)
+
+#define __KA_ARRAY(name, storage, ...)								\
 __KA_ELEMENT(name, __VA_ARGS__)									\
-__KA_TYPE(name, storage, .kind = KA_ARRAY, __KA_ARRAY_FIELDS(name, storage),			\
+__KA_TYPE(name, storage, KA_ARRAY, __KA_ARRAY_FIELDS(name, storage),				\
 	  __KA_ELEMENT_FIELDS(name))								\
 __KA_ARRAY_CALLS(name, storage)									\
 __KA_HOT(size_t, name##_slack, (const struct name *v), name##_capacity(v) - name##_len(v))	\
 __KA_HOT(name##_elem_t *, name##_get, (const struct name *v, size_t index),			\
-	 ka_array_get(__ka_ref(name, v), index))						\
+	 (void *)ka_array_get_or(__ka_ref(name, v), index, NULL))				\
 __KA_HOT(__ka_decayed(__##name##_elem_param), name##_get_or,					\
 	 (const struct name *v, size_t index, __##name##_elem_param fallback),			\
 	 *(__##name##_elem_param *)ka_array_get_or(__ka_ref(name, v), index,			\
@@ -144,7 +145,7 @@ struct name
  * It ends in a statement.
  */
 #define ka_array_on_stack(name, var)					\
-	struct name var __ka_uninitialized;				\
+	__ka_reject_struct(name) struct name var __ka_uninitialized;	\
 	__builtin_memset(&(var), 0, offsetof(struct name, inline_elems))
 
 /**
@@ -169,7 +170,8 @@ struct name
  * @v: The array.
  * @it: Declared here, as a pointer to each element in turn.
  */
-#define ka_array_for_each(name, v, it)	__ka_for_each(name, v, it, ka_array_start, ka_array_step)
+#define ka_array_for_each(name, v, it)					\
+	__ka_for_each(name, KA_ARRAYS, v, it, ka_array_start, ka_array_step)
 
 /**
  * ka_array_for_each_reverse() - Loop from the last element. The body may remove @it.
@@ -178,7 +180,7 @@ struct name
  * @it: Declared here, as a pointer to each element in turn.
  */
 #define ka_array_for_each_reverse(name, v, it)				\
-	__ka_for_each(name, v, it, ka_array_start_reverse, ka_array_step_reverse)
+	__ka_for_each(name, KA_ARRAYS, v, it, ka_array_start_reverse, ka_array_step_reverse)
 
 /**
  * ka_array_for_each_safe() - Loop with a body that may remove @it, and may append.
@@ -187,7 +189,7 @@ struct name
  * @it: Declared here, as a pointer to each element in turn.
  */
 #define ka_array_for_each_safe(name, v, it)				\
-	__ka_for_each(name, v, it, ka_loop_start, ka_array_step_safe)
+	__ka_for_each(name, KA_ARRAYS, v, it, ka_loop_start, ka_array_step_safe)
 
 /**
  * ka_array_index() - The index of an element.

@@ -19,17 +19,15 @@
  * @storage: One from <karena/storage.h>, counting in bits.
  */
 #define KA_DEFINE_BIT_ARRAY_IN(name, storage)							\
+__KA_CHECK(name, storage)									\
 typedef unsigned long name##_elem_t;								\
-struct name {											\
-	struct ka_bits raw;									\
-	__KA_CARRIER(storage)									\
-	__KA_ROOM(storage, unsigned long, inline_elems, KA_WORDS_FOR(__ka_count storage))	\
-};												\
+__KA_STRUCT(name, storage, struct ka_bits,							\
+	    __KA_INLINE(storage, unsigned long, inline_elems, KA_WORDS_FOR(__ka_count(storage)))); \
 enum { __##name##_given };									\
 __KA_HOT(int, __##name##_nonnull, (void), 0)							\
-__KA_TYPE(name, storage, .kind = KA_BITS,							\
+__KA_TYPE(name, storage, KA_BITS,								\
 	  .elems = __KA_LAYOUT(name, storage, unsigned long, inline_elems,			\
-			       KA_WORDS_FOR(__ka_count storage), KA_SANITIZED))			\
+			       KA_WORDS_FOR(__ka_count(storage)), KA_SANITIZED))		\
 __KA_COMMON_CALLS(name, storage, ka_bits)							\
 __KA_HOT(const unsigned long *, name##_words, (const struct name *b),				\
 	 ka_array_data(__ka_ref(name, b)))							\
@@ -71,6 +69,7 @@ struct name
  * @bit: Declared here, as the size_t index of each in turn.
  */
 #define ka_bit_array_for_each(name, b, bit)				\
-	__ka_loop(name, b, bit, ka_loop_start, ka_bits_step, size_t bit, bit = bit##_loop.at.index)
+	__ka_checked_loop(name, 1 << KA_BITS, b, bit, ka_loop_start, ka_bits_step, size_t bit, \
+			  bit = bit##_loop.at.index)
 
 #endif

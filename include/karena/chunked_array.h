@@ -20,14 +20,12 @@
  * @...: Optional hooks, as for KA_DEFINE_ARRAY_IN().
  */
 #define KA_DEFINE_CHUNKED_ARRAY_IN(name, type, storage, ...)					\
-static_assert(!__ka_count storage, "elements inside " #name " would move with it");		\
+__KA_CHECK(name, storage)									\
+static_assert(!__ka_count(storage), "elements inside " #name " would move with it");		\
 typedef __typeof__(type) name##_elem_t;								\
-struct name {											\
-	struct ka_chunked raw;									\
-	__KA_CARRIER(storage)									\
-};												\
+__KA_STRUCT(name, storage, struct ka_chunked, /* no inline storage */);				\
 __KA_ELEMENT(name, __VA_ARGS__)									\
-__KA_TYPE(name, storage, .kind = KA_CHUNKED, __KA_ELEMENT_FIELDS(name),				\
+__KA_TYPE(name, storage, KA_CHUNKED, __KA_ELEMENT_FIELDS(name),					\
 	  .elems = __KA_LAYOUT(name, storage, name##_elem_t, raw, 0, KA_SANITIZED),		\
 	  .extra = __KA_LAYOUT(name, storage, void *, raw, 0, false))				\
 __KA_COMMON_CALLS(name, storage, ka_chunked)							\
@@ -58,7 +56,7 @@ struct name
  * @it: Declared here, as a pointer to each element in turn.
  */
 #define ka_chunked_array_for_each(name, array, it)					\
-	__ka_for_each(name, array, it, ka_loop_start, ka_chunked_step)
+	__ka_for_each(name, 1 << KA_CHUNKED, array, it, ka_loop_start, ka_chunked_step)
 
 /**
  * ka_chunked_array_for_each_chunk() - Loop over a chunked array, a chunk at a time.
@@ -68,8 +66,9 @@ struct name
  *	as a view for ka_view_for_each().
  */
 #define ka_chunked_array_for_each_chunk(name, array, chunk)					\
-	__ka_loop(name, array, chunk, ka_loop_start, ka_chunked_step_run,			\
-		  struct { name##_elem_t *data; size_t len; } chunk,				\
-		  (chunk.data = (void *)chunk##_loop.at.elem, chunk.len = chunk##_loop.at.len))
+	__ka_checked_loop(name, 1 << KA_CHUNKED, array, chunk, ka_loop_start, ka_chunked_step_run, \
+			  struct { __ka_elem_t(name) *data; size_t len; } chunk,		\
+			  (chunk.data = (void *)chunk##_loop.at.elem,				\
+			   chunk.len = chunk##_loop.at.len))
 
 #endif

@@ -23,6 +23,7 @@
  *	.copy_value; and .counted_keys, .counted_values and .siphash, each = true.
  */
 #define KA_DEFINE_MAP_IN(name, key_type, value_type, storage, ...)				\
+__KA_CHECK(name, storage)									\
 __KA_PAIR(name, key_type, value_type, __VA_ARGS__)						\
 __KA_TABLE(name, storage, __KA_VALUE_FIELDS(name))						\
 __KA_VALUE_CALLS(name, ka_table)								\

@@ -23,7 +23,7 @@ __KA_WITH(name##_elem_t tmp[KA_SORT_TMPS(sizeof(name##_elem_t))],				\
  * @less: bool less(const type \*a, const type \*b, void \*ctx): does a come before b?
  */
 #define KA_DEFINE_ORDER(name, view, less)							\
-typedef view##_elem_t name##_elem_t;								\
+typedef view##_must_come_from_KA_DEFINE_VIEW name##_elem_t;					\
 typedef __typeof__(__ka_param(name##_elem_t)) __##name##_param;					\
 typedef bool __##name##_less_fn(const name##_elem_t *a, const name##_elem_t *b, void *ctx);	\
 __KA_COLD(bool, __##name##_less, (const void *a, const void *b, void *ctx),			\

@@ -19,6 +19,7 @@
  * @...: Options, as for KA_DEFINE_MAP_IN(), apart from those for values.
  */
 #define KA_DEFINE_SET_IN(name, type, storage, ...)						\
+__KA_CHECK(name, storage)									\
 typedef __typeof__(type) name##_key_t;								\
 typedef name##_key_t name##_elem_t, name##_value_t;						\
 __KA_KEYED(name, __VA_ARGS__)									\

@@ -26,9 +26,11 @@
  *	in place of .hash and .equal.
  */
 #define KA_DEFINE_SORTED_MAP_IN(name, key_type, value_type, storage, ...)			\
+__KA_CHECK(name, storage)									\
 __KA_PAIR(name, key_type, value_type, __VA_ARGS__)						\
 __ka_require(__ka_can_order(name, __##name##_given), #name ": its keys need a .less hook");	\
-KA_DECLARE_ARRAY_IN(name, struct name##_entry, storage);					\
+__KA_STRUCT(name, storage, struct ka_array,							\
+	    __KA_INLINE(storage, name##_elem_t, inline_elems, __ka_count(storage)));		\
 struct name##_range { name##_elem_t *data; size_t len; };					\
 __KA_COLD(bool, __##name##_less, (const void *a, const void *b, void *ctx),			\
 	  ((void)ctx, __ka_require_if_used(name, __ka_can_order, name##_needs_less,		\
@@ -37,7 +39,7 @@ __KA_COLD(bool, __##name##_less, (const void *a, const void *b, void *ctx),			\
 				ka_plain_less(a, b, sizeof(name##_key_t),			\
 					      __ka_is_bytes(name##_key_t),			\
 					      __ka_is_signed(name##_key_t)))))			\
-__KA_TYPE(name, storage, .kind = KA_SORTED, __KA_ARRAY_FIELDS(name, storage),			\
+__KA_TYPE(name, storage, KA_SORTED, __KA_ARRAY_FIELDS(name, storage),				\
 	  __KA_KEY_FIELDS(name), __KA_VALUE_FIELDS(name), .less = __##name##_less)		\
 __KA_ARRAY_CALLS(name, storage)									\
 __KA_COLD(size_t, __##name##_remove_all, (void *v, ka_test_fn *test, void *ctx),		\

@@ -14,15 +14,15 @@
 
 /* The parts of a definition that the set and the map have too. */
 #define __KA_SLOT(name)			union __##name##_slot { name##_elem_t elem; u32 link; }
-#define __ka_inline_words(storage)		KA_WITH_SUMMARY(KA_WORDS_FOR(__ka_count storage))
+#define __ka_inline_words(storage)		KA_WITH_SUMMARY(KA_WORDS_FOR(__ka_count(storage)))
 
 #define __KA_SPARSE_INLINE(name, storage)							\
-	__KA_ROOM(storage, unsigned long, inline_live, __ka_inline_words(storage))		\
-	__KA_ROOM(storage, union __##name##_slot, inline_elems, __ka_count storage)
+	__KA_INLINE(storage, unsigned long, inline_live, __ka_inline_words(storage))		\
+	__KA_INLINE(storage, union __##name##_slot, inline_elems, __ka_count(storage))
 
 #define __KA_SPARSE_FIELDS(name, storage)							\
 	.elems = __KA_LAYOUT(name, storage, union __##name##_slot, inline_elems,		\
-			     __ka_count storage, KA_SANITIZED),					\
+			     __ka_count(storage), KA_SANITIZED),				\
 	.extra = __KA_LAYOUT(name, storage, unsigned long, inline_live,				\
 			     __ka_inline_words(storage), false)
 
@@ -36,7 +36,7 @@ __KA_HOT(size_t, name##_index_of, (const struct name *s, const name##_elem_t *el
 __KA_HOT(int, name##_next, (const struct name *s, size_t from),					\
 	 __ka_sparse_next(__ka_ref(name, s), from))						\
 __KA_COLD(void, name##_compact, (struct name *s, ka_moved_fn *moved, void *ctx),		\
-	  kind##_compact(__ka_ref(name, s), moved, ctx))					\
+	  __##kind##_compact(__ka_ref(name, s), moved, ctx))					\
 __KA_COLD(int, __##name##_remove_at, (void *s, size_t index), remove_at(s, index))		\
 __KA_COLD(size_t, __##name##_remove_if, (void *s, ka_test_fn *test, void *ctx),			\
 	  ka_sparse_remove_if(__ka_ref(name, s), test, ctx, __##name##_remove_at))		\
@@ -52,15 +52,12 @@ __KA_COLD(size_t, name##_remove_if, (struct name *s, name##_test_fn *test, void 
  * @...: Optional hooks, as for KA_DEFINE_ARRAY_IN().
  */
 #define KA_DEFINE_SPARSE_ARRAY_IN(name, type, storage, ...)					\
+__KA_CHECK(name, storage)									\
 typedef __typeof__(type) name##_elem_t;								\
 __KA_SLOT(name);										\
-struct name {											\
-	struct ka_sparse raw;									\
-	__KA_CARRIER(storage)									\
-	__KA_SPARSE_INLINE(name, storage)							\
-};												\
+__KA_STRUCT(name, storage, struct ka_sparse, __KA_SPARSE_INLINE(name, storage));		\
 __KA_ELEMENT(name, __VA_ARGS__)									\
-__KA_TYPE(name, storage, .kind = KA_SPARSE, __KA_SPARSE_FIELDS(name, storage),			\
+__KA_TYPE(name, storage, KA_SPARSE, __KA_SPARSE_FIELDS(name, storage),				\
 	  __KA_ELEMENT_FIELDS(name))								\
 __KA_COMMON_CALLS(name, storage, ka_sparse)							\
 __KA_HOT(name##_elem_t *, name##_get, (const struct name *s, size_t index),			\
@@ -86,6 +83,6 @@ struct name
  * @it: Declared here, as a pointer to each element in turn.
  */
 #define ka_sparse_array_for_each(name, s, it)				\
-	__ka_for_each(name, s, it, ka_loop_start, ka_sparse_step)
+	__ka_for_each(name, 1 << KA_SPARSE | 1 << KA_TABLE, s, it, ka_loop_start, ka_sparse_step)
 
 #endif

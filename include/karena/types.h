@@ -36,13 +36,30 @@
 #define __ka_expand(a, b)	__ka_paste(a, b)
 #define __ka_unique(name)	__ka_expand(name, __COUNTER__)
 
+/* Selecting from a list. __ka_apply() expands @args first, which may add to their number. */
+#define __ka_1st(a, ...)		a
+#define __ka_2nd(a, b, ...)		b
+#define __ka_3rd(a, b, c, ...)		c
+#define __ka_4th(a, b, c, d, ...)	d
+#define __ka_apply(macro, args)		macro args
+
+/*
+ * For a @name that was written as "struct name", the first of these is an error, and the second
+ * is the name alone. For any other, the first is empty.
+ */
+#define __ka_reject_struct(name)	__ka_apply(__ka_2nd, (__ka_keyword_##name, ,))
+#define __ka_without_struct(name)	__ka_apply(__ka_3rd, (__ka_keyword_##name, , name))
+#define __ka_keyword_struct		, _Pragma("GCC error \"write the name without 'struct'\""),
+
 /**
  * ka_scoped() - The type of a container or arena that is released when its scope ends.
  * @name: The name in its definition, or ka_arena.
  *
  * As in ``ka_scoped(ints) v = {};``. To keep a container's contents, move them out.
  */
-#define ka_scoped(name)	__ka_cleanup(name##_release) struct name
+#define ka_scoped(name)							\
+	__ka_reject_struct(name) __ka_cleanup(__ka_expand(__ka_without_struct(name), _release)) \
+	struct __ka_without_struct(name)
 
 /* @n times @size, or SIZE_MAX, which every allocation refuses. */
 static inline size_t ka_array_size(size_t n, size_t size)

@@ -42,7 +42,9 @@ static __always_inline void *ka_view_slice(const void *data, size_t *len, size_t
 	return !fits ? NULL : at ? (char *)data + at * size : (void *)data;
 }
 
+/* Macros that take a view use the typedef, so that the error for any other name explains itself. */
 #define __KA_VIEW(name)										\
+typedef name##_elem_t name##_must_come_from_KA_DEFINE_VIEW;					\
 struct name { name##_elem_t *data; size_t len; };						\
 __KA_HOT(struct name, name##_of, (name##_elem_t *data, size_t len), ((struct name){ data, len })) \
 __KA_HOT(name##_elem_t *, name##_get, (struct name v, size_t index),				\
@@ -76,7 +78,7 @@ struct name
  * Return: A struct @view.
  */
 #define ka_view_of(view, name, container) ({				\
-	const struct name *__ka_viewed = (container);			\
+	__ka_reject_struct(name) const struct name *__ka_viewed = (container); \
 									\
 	view##_of(name##_data(__ka_viewed), name##_len(__ka_viewed));	\
 })
@@ -112,7 +114,7 @@ struct name
  * @n: How many.
  */
 #define KA_DEFINE_STATIC_ARRAY(name, view, n)							\
-typedef view##_elem_t name##_elem_t;								\
+typedef view##_must_come_from_KA_DEFINE_VIEW name##_elem_t;					\
 struct name { name##_elem_t items[n]; };							\
 __KA_HOT(size_t, name##_len, (const struct name *a), sizeof(a->items) / sizeof(*a->items))	\
 __KA_HOT(name##_elem_t *, name##_data, (const struct name *a), (name##_elem_t *)a->items)	\

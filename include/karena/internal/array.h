@@ -24,8 +24,6 @@ void *__must_check __ka_array_detach(struct ka_ref ref, size_t *len, gfp_t gfp);
 __printf(3, 4) int __must_check __ka_array_printf(struct ka_ref ref, gfp_t gfp,
 						  const char *fmt, ...);
 
-#define ka_array_clone	__ka_array_clone
-
 static __always_inline struct ka_store ka_array_store(struct ka_ref ref)
 {
 	return ka_store(ref, &((struct ka_array *)ref.c)->elems, &ref.type->elems);
@@ -65,11 +63,6 @@ static __always_inline const void *ka_array_get_or(struct ka_ref ref, size_t ind
 						   const void *fallback)
 {
 	return index < ka_array_len(ref) ? ka_array_slot(ref, index) : fallback;
-}
-
-static __always_inline void *ka_array_get(struct ka_ref ref, size_t index)
-{
-	return (void *)ka_array_get_or(ref, index, NULL);
 }
 
 static __always_inline void *ka_array_at(struct ka_ref ref, size_t index, const char *call)
@@ -126,14 +119,15 @@ static __always_inline bool ka_array_step_reverse(struct ka_ref ref, struct ka_c
 	       ka_array_visit(ref, at, --at->index);
 }
 
-static __always_inline int __must_check ka_array_reserve(struct ka_ref ref, size_t total, gfp_t gfp)
+static __always_inline int __must_check
+__ka_array_reserve(struct ka_ref ref, size_t total, gfp_t gfp)
 {
 	if (!ka_check_busy(ref, KA_IDLE))
 		return -EBUSY;
 	return ka_store_reserve(ka_array_store(ref), total, gfp);
 }
 
-static __always_inline int __must_check ka_array_shrink(struct ka_ref ref, gfp_t gfp)
+static __always_inline int __must_check __ka_array_shrink(struct ka_ref ref, gfp_t gfp)
 {
 	return ka_check_busy(ref, KA_IDLE) ? __ka_store_shrink(ka_array_store(ref), gfp) : -EBUSY;
 }

@@ -62,14 +62,8 @@ static __always_inline size_t ka_bits_capacity(struct ka_ref ref)
 	return ka_array_capacity(ref) * KA_WORD_BITS;
 }
 
-static __always_inline size_t ka_bits_used(struct ka_ref ref)
-{
-	return (ka_bits_len(ref) + 7) / 8;
-}
-
 #define ka_bits_allocated	ka_array_allocated
-#define ka_bits_shrink		ka_array_shrink
-#define ka_bits_clone		__ka_bits_clone
+#define __ka_bits_shrink	__ka_array_shrink
 
 /* Fixed storage has whole words, but takes no more bits than it was defined for. */
 static __always_inline int ka_bits_check_len(struct ka_ref ref, size_t len)
@@ -79,9 +73,10 @@ static __always_inline int ka_bits_check_len(struct ka_ref ref, size_t len)
 	return len > KA_MAX_LEN ? -EOVERFLOW : 0;
 }
 
-static __always_inline int __must_check ka_bits_reserve(struct ka_ref ref, size_t total, gfp_t gfp)
+static __always_inline int __must_check
+__ka_bits_reserve(struct ka_ref ref, size_t total, gfp_t gfp)
 {
-	return ka_bits_check_len(ref, total) ?: ka_array_reserve(ref, KA_WORDS_FOR(total), gfp);
+	return ka_bits_check_len(ref, total) ?: __ka_array_reserve(ref, KA_WORDS_FOR(total), gfp);
 }
 
 static __always_inline int __must_check ka_bits_push(struct ka_ref ref, bool value, gfp_t gfp)

@@ -22,10 +22,6 @@ int __must_check __ka_chunked_reserve(struct ka_ref ref, size_t total, gfp_t gfp
 int __must_check __ka_chunked_shrink(struct ka_ref ref, gfp_t gfp);
 int __must_check __ka_chunked_clone(struct ka_ref to, struct ka_ref from, gfp_t gfp);
 
-#define ka_chunked_reserve	__ka_chunked_reserve
-#define ka_chunked_shrink	__ka_chunked_shrink
-#define ka_chunked_clone	__ka_chunked_clone
-
 static __always_inline struct ka_chunked *ka_chunked(struct ka_ref ref)
 {
 	return ref.c;
@@ -75,11 +71,6 @@ static __always_inline size_t ka_chunked_len(struct ka_ref ref)
 static __always_inline size_t ka_chunked_capacity(struct ka_ref ref)
 {
 	return (size_t)ka_chunked(ref)->chunks.len << ka_chunk_shift(ref);
-}
-
-static __always_inline size_t ka_chunked_used(struct ka_ref ref)
-{
-	return ka_chunked_len(ref) * ref.type->elem_size;
 }
 
 static __always_inline size_t ka_chunked_allocated(struct ka_ref ref)

@@ -17,6 +17,9 @@
 
 struct ka_hasher;
 
+/* Where memory comes from, once any inline storage is full. */
+enum ka_backing { KA_BACKING_HEAP, KA_BACKING_ARENA, KA_BACKING_NONE };
+
 /* One of a container's arrays: what it holds, and where its memory comes from. */
 struct ka_layout {
 	u32 size, align;
@@ -36,6 +39,8 @@ struct ka_part {
 };
 
 enum ka_kind { KA_ARRAY, KA_SORTED, KA_BITS, KA_CHUNKED, KA_SPARSE, KA_TABLE };
+
+#define KA_ARRAYS	(1 << KA_ARRAY | 1 << KA_SORTED)
 
 /* An element that is not a map's entry is all key. */
 struct ka_type {
@@ -125,6 +130,11 @@ static __always_inline void ka_note_removal(struct ka_ref ref, size_t at)
 static __always_inline void ka_note_change(struct ka_ref ref)
 {
 	ka_note_removal(ref, -1U);
+}
+
+static __always_inline size_t ka_used_size(const struct ka_type *type, size_t len)
+{
+	return type->kind == KA_BITS ? (len + 7) / 8 : len * type->elem_size;
 }
 
 static __always_inline bool ka_destroys(const struct ka_type *type)

@@ -12,6 +12,9 @@
 #define __ka_new_value(name, x)		__ka_private(name##_value_t, x)
 
 #define __KA_KEYED(name, ...)									\
+__KA_GIVEN(name, __VA_ARGS__)									\
+__ka_require(!__ka_has(name, KA_HAS_DESTROY | KA_HAS_COPY),					\
+	     #name ": write .destroy_key or .destroy_value, and .copy_key or .copy_value");	\
 __KA_OPTIONS(name, name##_key_t,								\
 	     void (*hash)(struct ka_hasher *h, const name##_key_t *key);			\
 	     bool (*less)(const name##_key_t *a, const name##_key_t *b);			\
@@ -26,15 +29,15 @@ __ka_require(!__ka_is_string(name##_key_t) ||							\
 __KA_HOT(int, __##name##_nonnull, (void),							\
 	 __ka_bit_if(name, hash, KA_HAS_HASH) | __ka_bit_if(name, equal, KA_HAS_EQUAL) |	\
 	 __ka_bit_if(name, less, KA_HAS_LESS) | __ka_bit_if(name, by_address, KA_HAS_BY_ADDRESS) | \
-	 __ka_bit_if(name, destroy_key, KA_HAS_DESTROY) |					\
-	 __ka_bit_if(name, copy_key, KA_HAS_COPY) |						\
+	 __ka_bit_if(name, destroy_key, KA_HAS_DESTROY_KEY) |					\
+	 __ka_bit_if(name, copy_key, KA_HAS_COPY_KEY) |						\
 	 __ka_bit_if(name, destroy_value, KA_HAS_DESTROY_VALUE) |				\
 	 __ka_bit_if(name, copy_value, KA_HAS_COPY_VALUE))					\
 __KA_PART_HOOKS(name, key, name##_key_t, destroy_key, copy_key)					\
 __KA_PART_HOOKS(name, value, name##_value_t, destroy_value, copy_value)
 
 #define __KA_KEY_FIELDS(name)									\
-	.key = __KA_PART(name, key, name##_key_t, 0, KA_HAS_DESTROY, KA_HAS_COPY,		\
+	.key = __KA_PART(name, key, name##_key_t, 0, KA_HAS_DESTROY_KEY, KA_HAS_COPY_KEY,	\
 			 &__##name##_options.counted_keys)
 
 #define __KA_PAIR(name, key_type, value_type, ...)						\

@@ -7,7 +7,7 @@
 #include <karena/internal/table.h>
 #include <karena/sparse_array.h>
 
-#define __ka_inline_groups(storage)	KA_WITH_LOG(KA_GROUPS_FOR(__ka_count storage))
+#define __ka_inline_groups(storage)	KA_WITH_LOG(KA_GROUPS_FOR(__ka_count(storage)))
 
 /* A .hash alone is safe where equal keys have equal bytes, and cannot point to what differs. */
 #define __ka_can_hash(name, given)								\
@@ -21,18 +21,15 @@
 __ka_require(__ka_can_hash(name, __##name##_given),						\
 	     #name ": its keys need both a .hash and an .equal hook");				\
 __KA_SLOT(name);										\
-struct name {											\
-	struct ka_table raw;									\
-	__KA_CARRIER(storage)									\
-	__KA_ROOM(storage, struct ka_group, inline_groups, __ka_inline_groups(storage))		\
-	__KA_SPARSE_INLINE(name, storage)							\
-};												\
+__KA_STRUCT(name, storage, struct ka_table,							\
+	    __KA_INLINE(storage, struct ka_group, inline_groups, __ka_inline_groups(storage))	\
+	    __KA_SPARSE_INLINE(name, storage));							\
 __KA_COLD(void, __##name##_hash, (struct ka_hasher *h, const void *key),			\
 	  (__ka_require_if_used(name, __ka_can_hash, name##_needs_hash,				\
 				#name ": a .hash or .equal hook that it needs is NULL"),	\
 	   __ka_hook(name, hash, (h, key), ka_plain_hash(h, key, sizeof(name##_key_t)))))	\
 static inline void __##name##_index_all(void *c);						\
-__KA_TYPE(name, storage, .kind = KA_TABLE, __KA_SPARSE_FIELDS(name, storage),			\
+__KA_TYPE(name, storage, KA_TABLE, __KA_SPARSE_FIELDS(name, storage),				\
 	  .groups = __KA_LAYOUT(name, storage, struct ka_group, inline_groups,			\
 				__ka_inline_groups(storage), false),				\
 	  __KA_KEY_FIELDS(name), .equal = __##name##_equal, .hash = __##name##_hash,		\

@@ -23,6 +23,49 @@
 #define __KA_ALLOCATES(type, fn, params, call)				\
 	__KA_HOT(type __must_check, fn, params, __ka_no_tail(call))
 
+/*
+ * A storage, such as KA_HEAP(heap), expands to a tuple of four:
+ *
+ *	1. one of the __ka_in_*() macros below, which selects code for that kind of storage;
+ *	2. __ka_keep if it has inline storage, or else __ka_drop;
+ *	3. the inline capacity;
+ *	4. the expression for the heap, or NULL.
+ */
+#define __ka_in_heap(heap, own_heap, arena, fixed)	heap
+#define __ka_in_own_heap(heap, own_heap, arena, fixed)	own_heap
+#define __ka_in_arena(heap, own_heap, arena, fixed)	arena
+#define __ka_in_fixed(heap, own_heap, arena, fixed)	fixed
+
+/* __KA_CHECK() reports a bad storage. KA_OWN_HEAP then stands in, to prevent further errors. */
+#define __ka_field(nth, storage)					\
+	__ka_apply(nth, __ka_if_storage(storage, storage, KA_OWN_HEAP))
+#define __ka_by_storage(storage, ...)	__ka_field(__ka_1st, storage)(__VA_ARGS__)
+#define __ka_if_inline(storage, code)	__ka_field(__ka_2nd, storage)(code)
+#define __ka_count(storage)		(__ka_field(__ka_3rd, storage) + 0)
+
+/* The first line of a definition. @... takes the rest of a list that was passed as @storage. */
+#define __KA_CHECK(name, storage, ...)								\
+__ka_reject_struct(name)									\
+static_assert(__ka_if_storage(storage, 1, 0), #name ": write its storage as KA_HEAP(heap), "	\
+	      "KA_OWN_HEAP, KA_ARENA, KA_INLINE(n), KA_FIXED(n) or KA_INLINE_THEN(n, storage)"); \
+__ka_require(__ka_is_value(__ka_field(__ka_3rd, storage)),					\
+	     #name ": inline and fixed storage need a count, as in KA_INLINE(8)");
+
+/* A member of the container: inline storage for @n of @type, if @storage has any. */
+#define __KA_INLINE(storage, type, member, n)	__ka_if_inline(storage, __typeof__(type) member[n];)
+
+/* The container: its untyped struct, its own heap or its arena if it has one, and @members. */
+#define __KA_STRUCT(name, storage, raw_type, members)						\
+struct name {											\
+	raw_type raw;										\
+	__ka_by_storage(storage, , struct ka_heap *heap;, struct ka_arena_owner owner;,)	\
+	members											\
+}
+
+#define __KA_INIT(name, param, assignment)							\
+__KA_COLD(void, name##_init, (struct name *c, param),						\
+	  (memset(&c->raw, 0, sizeof(c->raw)), (void)(assignment)))
+
 /* A parameter of an array type is a pointer. These give its type, and its value's address. */
 #define __ka_param(type)						\
 	__typeof__(*__builtin_choose_expr(__ka_is_array(type), (const type *)NULL, (type *)NULL))
@@ -73,18 +116,31 @@ __KA_COLD(void, __##name##_unpad_##part, (void *p), __ka_clear_padding((type *)p
 }
 
 #define __KA_LAYOUT(name, storage, type, member, n, sanitized) {				\
-	sizeof(type), __alignof__(type), n, __KA_ROOM_AT(storage, name, member),		\
-	__KA_SUPPLY(storage), sanitized								\
+	sizeof(type), __alignof__(type), n,							\
+	__ka_if_inline(storage, offsetof(struct name, member)) + 0,				\
+	__ka_by_storage(storage, KA_BACKING_HEAP, KA_BACKING_HEAP, KA_BACKING_ARENA,		\
+			KA_BACKING_NONE), sanitized						\
 }
 
-/* The options @..., given the @members of their struct; and what every kind of element has. */
+/* The options; or none, to prevent further errors, if they start with a storage. */
+#define __ka_options(...)						\
+	__ka_if_storage(__ka_1st(__VA_ARGS__,), __ka_drop, __ka_keep)(__VA_ARGS__)
+
+/* Check how the options @... are written, and set __name_given to their KA_HAS_ bits. */
+#define __KA_GIVEN(name, ...)									\
+static_assert(__ka_if_storage(__ka_1st(__VA_ARGS__,), 0, 1),					\
+	      #name ": to give a storage, use the _IN form of the macro");			\
+__ka_require(!__ka_or_each(__ka_is_value, __ka_options(__VA_ARGS__)),				\
+	     #name ": write each option with its name, as in .equal = fn");			\
+enum { __##name##_given = __ka_or_each(__ka_bit, __ka_options(__VA_ARGS__)) };
+
+/* The options @..., in a struct with @members; and the hooks that every kind of element has. */
 #define __KA_OPTIONS(name, key_t, members, ...)							\
 static const struct {										\
 	members;										\
 	bool (*equal)(const key_t *a, const key_t *b);						\
 	bool by_address;									\
-} __##name##_options = { __VA_ARGS__ };								\
-enum { __##name##_given = __ka_given(__VA_ARGS__) };						\
+} __##name##_options = { __ka_options(__VA_ARGS__) };						\
 __ka_require(!__ka_has(name, KA_HAS_BY_ADDRESS) ||						\
 	     (__ka_is_pointer(key_t) && !__ka_has(name, KA_HAS_EQUAL | KA_HAS_LESS)),		\
 	     #name ": KA_ADDRESS_KEYS is for pointers with no .equal or .less hook");		\
@@ -100,6 +156,10 @@ __KA_COLD(bool, __##name##_test, (const void *elem, void *test),				\
 
 /* The options of a container whose elements have no key. */
 #define __KA_ELEMENT(name, ...)									\
+__KA_GIVEN(name, __VA_ARGS__)									\
+__ka_require(!__ka_has(name, KA_HAS_HASH | KA_HAS_LESS | KA_HAS_DESTROY_KEY | KA_HAS_COPY_KEY |	\
+			     KA_HAS_DESTROY_VALUE | KA_HAS_COPY_VALUE),				\
+	     #name ": the hooks of an array are .destroy, .copy and .equal");			\
 __KA_OPTIONS(name, name##_elem_t, void (*destroy)(name##_elem_t *elem);				\
 	     int (*copy)(name##_elem_t *to, const name##_elem_t *from, gfp_t gfp), __VA_ARGS__)	\
 __KA_HOT(int, __##name##_nonnull, (void),							\
@@ -115,14 +175,19 @@ __KA_PART_HOOKS(name, elem, name##_elem_t, destroy, copy)
 #define __ka_new_elem(name, x)		__ka_private(name##_elem_t, x)
 
 /* The struct ka_type, with the fields @... of its kind. */
-#define __KA_TYPE(id, storage, ...)								\
+#define __KA_TYPE(id, storage, its_kind, ...)							\
 static_assert(sizeof(id##_elem_t) && sizeof(id##_elem_t) <= KA_MAX_LEN &&			\
-	      (size_t)__ka_count storage <= KA_MAX_LEN, #id ": a container cannot hold this");	\
+	      (size_t)__ka_count(storage) <= KA_MAX_LEN, #id ": a container cannot hold this");	\
+enum { __##id##_kind = 1 << its_kind };								\
 __KA_COLD(void *, __##id##_allocator, (const void *c),						\
-	  ((void)c, (void *)__KA_ALLOCATOR(storage, (const struct id *)c)))			\
+	  ((void)c, (void *)__ka_by_storage(storage,						\
+		((struct ka_heap *){ __ka_field(__ka_4th, storage) }),				\
+		(((const struct id *)c)->heap ?: ka_default_heap),				\
+		&((const struct id *)c)->owner, NULL)))						\
 static const struct ka_type __##id##_type = {							\
-	.name = #id, .size = sizeof(struct id), .raw_size = sizeof(((struct id *)NULL)->raw),	\
-	.nr_inline = __ka_count storage, .own_heap = __KA_CARRIES_HEAP(storage),		\
+	.name = #id, .kind = its_kind, .size = sizeof(struct id),				\
+	.raw_size = sizeof(((struct id *)NULL)->raw), .nr_inline = __ka_count(storage),		\
+	.own_heap = __ka_by_storage(storage, false, true, false, false),			\
 	.allocator = __##id##_allocator, .elem_size = sizeof(id##_elem_t), __VA_ARGS__		\
 };												\
 __KA_HOT(struct ka_ref, __##id##_ref, (const struct id *c),					\
@@ -136,22 +201,24 @@ __KA_HOT(struct ka_ref, __##id##_ref, (const struct id *c),					\
 
 /* Only a destroy hook can free a container that has room, so only then is that set aside. */
 #define __ka_move_tmp_size(name, storage)							\
-	(!__ka_count storage || (__ka_has(name, KA_HAS_DESTROY | KA_HAS_DESTROY_VALUE) &&	\
+	(!__ka_count(storage) || (__ka_has(name, KA_HAS_ANY_DESTROY) &&				\
 				 sizeof(struct name) <= KA_MOVE_MAX) ?				\
 	 sizeof(struct name) : 1)
 
 /* The calls that every container has. */
 #define __KA_COMMON_CALLS(name, storage, kind)							\
-__KA_INIT(storage, name)									\
+__ka_by_storage(storage, , __KA_INIT(name, struct ka_heap *heap, c->heap = heap),		\
+		__KA_INIT(name, struct ka_arena *arena, c->owner = ka_arena_owner(arena)),)	\
 __KA_HOT(size_t, name##_len, (const struct name *c), kind##_len(__ka_ref(name, c)))		\
 __KA_HOT(size_t, name##_capacity, (const struct name *c), kind##_capacity(__ka_ref(name, c)))	\
-__KA_HOT(size_t, name##_used_size, (const struct name *c), kind##_used(__ka_ref(name, c)))	\
+__KA_HOT(size_t, name##_used_size, (const struct name *c),					\
+	 ka_used_size(&__##name##_type, name##_len(c)))						\
 __KA_HOT(size_t, name##_allocated_size, (const struct name *c),					\
 	 kind##_allocated(__ka_ref(name, c)))							\
 __KA_ALLOCATES(int, name##_reserve, (struct name *c, size_t total, gfp_t gfp),			\
-	       kind##_reserve(__ka_ref(name, c), total, gfp))					\
+	       __##kind##_reserve(__ka_ref(name, c), total, gfp))				\
 __KA_ALLOCATES(int, name##_shrink, (struct name *c, gfp_t gfp),					\
-	       kind##_shrink(__ka_ref(name, c), gfp))						\
+	       __##kind##_shrink(__ka_ref(name, c), gfp))					\
 __KA_COLD(void, name##_forget, (struct name *c), kind##_forget(__ka_ref(name, c)))		\
 __KA_COLD(void, name##_clear, (struct name *c), kind##_clear(__ka_ref(name, c)))		\
 __KA_COLD(void, name##_release, (struct name *c), kind##_release(__ka_ref(name, c)))		\
@@ -164,23 +231,34 @@ __KA_WITH(char tmp[__ka_move_tmp_size(name, storage)],						\
 		  sizeof(tmp)))									\
 __KA_ALLOCATES(int, name##_clone, (struct name *to, const struct name *from, gfp_t gfp),	\
 	       __ka_clone(__ka_copy_ref(name, to), __ka_ref(name, from), name##_len(to),	\
-			  name##_allocated_size(to) ? NULL : __##name##_release, kind##_clone, gfp))
+			  name##_allocated_size(to) ? NULL : __##name##_release, __##kind##_clone, \
+			  gfp))
 
 /*
- * A loop, with @declare for its variable and @assign to set that from the cursor, it_loop.at.
- * The outer half runs once, so the container is evaluated once and break works.
+ * A loop over a container of one of @kinds, a mask of enum ka_kind. @declare declares its
+ * variable, and @assign sets that from the cursor, it_loop.at. The outer for runs once, so that
+ * @container is evaluated once and break works.
  */
-#define __ka_loop(name, container, it, start, step, declare, assign)				\
-	for (struct { const struct name *c; struct ka_cursor at; bool done; }			\
-	     it##_loop = { .c = (container) };							\
+#define __ka_loop(name, kinds, container, it, start, step, declare, assign)			\
+	for (struct {										\
+		static_assert(__##name##_kind & (kinds),					\
+			      #name ": use the loop macro for its own kind of container");	\
+		const struct name *c; struct ka_cursor at; bool done;				\
+	     } it##_loop = { .c = (container) };						\
 	     !it##_loop.done && (it##_loop.at = start(__ka_ref(name, it##_loop.c)), true);	\
 	     it##_loop.done = true)								\
 		for (declare __attribute__((__unused__));					\
 		     step(__ka_ref(name, it##_loop.c), &it##_loop.at) && (assign, true);)
 
-/* The same, for a variable that points to each element. */
-#define __ka_for_each(name, container, it, start, step)						\
-	__ka_loop(name, container, it, start, step, name##_elem_t *it,				\
-		  it = (void *)it##_loop.at.elem)
+/* __ka_loop(), with the check of @name. */
+#define __ka_checked_loop(name, ...)					\
+	__ka_reject_struct(name) __ka_apply(__ka_loop, (__ka_without_struct(name), __VA_ARGS__))
+
+#define __ka_elem_t(name)	__ka_expand(__ka_without_struct(name), _elem_t)
+
+/* A loop whose variable points to each element. */
+#define __ka_for_each(name, kinds, container, it, start, step)					\
+	__ka_checked_loop(name, kinds, container, it, start, step, __ka_elem_t(name) *it,	\
+			  it = (void *)it##_loop.at.elem)
 
 #endif

@@ -37,22 +37,39 @@
 	(__ka_is_integer(type) || __ka_is_bytes(type) ||		\
 	 (__ka_is_pointer(type) && (!__ka_is_string(type) || (given) & KA_HAS_BY_ADDRESS)))
 
+#define __ka_keep(...)		__VA_ARGS__
+#define __ka_drop(...)
+
 /*
- * An option is written as ".hash = fn". To learn which it is, assign it to a member of
- * each of two structs, without evaluating that. The types of the two results are the
- * digits, in base 4, of the option's bit.
+ * @yes if @x is a tuple of four, as a storage is. Unpacked, that moves @yes to sixth place. Any
+ * other @x is one argument; or five, if it has a second list, as in KA_ARENA(arena).
  */
-struct __ka_low_digit {
+#define __ka_if_storage(x, yes, no)	__ka_apply(__ka_6th, (__ka_unpack x, no, yes, no, no, no))
+#define __ka_unpack(...)		__VA_ARGS__ __ka_add_comma
+#define __ka_add_comma(...)		,
+#define __ka_6th(a, b, c, d, e, f, ...)	f
+
+/* Is @x spelt as a value: not empty, and not as ".name = value"? GCC and Clang fold this. */
+#define __ka_is_value(x)		__ka_spells_value(x)
+#define __ka_spells_value(x)		(sizeof(#x) > 1 && __builtin_strncmp(#x, ".", 1))
+
+/*
+ * An option is written as ".hash = fn". To learn which it is, __ka_bit() assigns it to a member
+ * of each of these structs, without evaluating that. The types of the two results are the
+ * digits, in base 4, of the number of the option's KA_HAS_ bit.
+ */
+struct __ka_options_low {
 	void *hash, *destroy, *destroy_key, *destroy_value;
 	const void *equal, *copy, *copy_key, *copy_value;
 	volatile void *less;
 	bool by_address, siphash, counted_keys, counted_values;
 };
 
-struct __ka_high_digit {
+struct __ka_options_high {
 	const volatile void *hash, *equal, *less;
-	void *destroy, *destroy_key, *copy, *copy_key;
+	void *destroy_key, *copy_key;
 	const void *destroy_value, *copy_value;
+	volatile void *destroy, *copy;
 	char by_address;
 	bool siphash, counted_keys, counted_values;
 };
@@ -61,35 +78,42 @@ enum {
 	KA_HAS_HASH		= 1 << 1,
 	KA_HAS_EQUAL		= 1 << 2,
 	KA_HAS_LESS		= 1 << 3,
-	KA_HAS_DESTROY		= 1 << (4 + 1),		/* of an element or a key */
-	KA_HAS_COPY		= 1 << (4 + 2),
+	KA_HAS_DESTROY_KEY	= 1 << (4 + 1),
+	KA_HAS_COPY_KEY		= 1 << (4 + 2),
 	KA_HAS_DESTROY_VALUE	= 1 << (8 + 1),
 	KA_HAS_COPY_VALUE	= 1 << (8 + 2),
 	KA_HAS_BY_ADDRESS	= 1 << 12,
+	KA_HAS_DESTROY		= 1 << (12 + 1),
+	KA_HAS_COPY		= 1 << (12 + 2),
 
 	KA_HAS_COMPARISON	= KA_HAS_HASH | KA_HAS_EQUAL | KA_HAS_LESS,
+	KA_HAS_ANY_DESTROY	= KA_HAS_DESTROY | KA_HAS_DESTROY_KEY | KA_HAS_DESTROY_VALUE,
 };
 
 #define __ka_digit(which, option)					\
-	_Generic((*(struct __ka_##which##_digit *)NULL) option,		\
+	_Generic((*(struct __ka_options_##which *)NULL) option,		\
 		 void *: 1, const void *: 2, volatile void *: 3, char: 3, default: 0)
 
 #define __ka_bit(option)	(1 << (__ka_digit(low, option) + 4 * __ka_digit(high, option)))
-#define __ka_4_bits(a, b, c, d)	(__ka_bit(a) | __ka_bit(b) | __ka_bit(c) | __ka_bit(d))
-#define __ka_12_bits(a, b, c, d, e, f, g, h, i, j, k, l, more, ...)			\
-	(__ka_4_bits(a, b, c, d) | __ka_4_bits(e, f, g, h) | __ka_4_bits(i, j, k, l) |	\
-	 sizeof(struct { static_assert(sizeof(#more) == 1, "over 12 options"); char any; }))
+#define __ka_or_4(fn, a, b, c, d)	(fn(a) | fn(b) | fn(c) | fn(d))
+#define __ka_or_12(fn, a, b, c, d, e, f, g, h, i, j, k, l, more, ...)				\
+	(__ka_or_4(fn, a, b, c, d) | __ka_or_4(fn, e, f, g, h) | __ka_or_4(fn, i, j, k, l) |	\
+	 0 * sizeof(struct { static_assert(sizeof(#more) == 1, "over 12 options"); char any; }))
 
+/* sparse cannot evaluate these, so it sees no options and no failed requirement. */
 #ifdef __CHECKER__
-#define __ka_given(...)			0
+#define __ka_or_each(fn, ...)		0
 #define __ka_or_checker(holds)		1
 #else
-/* The KA_HAS_ bits of a list of options. */
-#define __ka_given(...)			__ka_12_bits(__VA_ARGS__, , , , , , , , , , , , , ,)
+/* The bitwise or of @fn(option), over a list of options. */
+#define __ka_or_each(fn, ...)		__ka_or_12(fn, __VA_ARGS__, , , , , , , , , , , , , ,)
 #define __ka_or_checker(holds)		(holds)
 #endif
 
-#define __ka_require(holds, message)	static_assert(__ka_or_checker(holds), message)
+/* A static_assert(). The enum keeps Clang from printing all of @holds before @message. */
+#define __ka_require(holds, message)	__ka_require_as(__ka_unique(__ka_holds), holds, message)
+#define __ka_require_as(id, holds, message)				\
+	enum { id = !!__ka_or_checker(holds) }; static_assert(id, message)
 
 /*
  * The same, but only if the function that it is in is used. @holds_for(given) is decided by the
@@ -104,9 +128,8 @@ enum {
 		id();										\
 })
 
-/* Does each destroy hook among the options @given have its copy hook? */
-#define __ka_can_copy(name, given)					\
-	(!((given) << 1 & ~(given) & (KA_HAS_COPY | KA_HAS_COPY_VALUE)))
+/* Does each destroy hook among the options @given have its copy hook, which is the next bit? */
+#define __ka_can_copy(name, given)	(!((given) & ~((given) >> 1) & KA_HAS_ANY_DESTROY))
 
 /* What stands in for the hooks of a type that is plain. */
 static __always_inline void ka_plain_hash(struct ka_hasher *h, const void *key, size_t size)

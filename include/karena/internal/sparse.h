@@ -34,11 +34,6 @@ int __must_check __ka_sparse_shrink(struct ka_ref ref, gfp_t gfp);
 int __must_check __ka_sparse_reserve(struct ka_ref ref, size_t total, gfp_t gfp);
 int __must_check __ka_sparse_clone(struct ka_ref to, struct ka_ref from, gfp_t gfp);
 
-#define ka_sparse_compact	__ka_sparse_compact
-#define ka_sparse_shrink	__ka_sparse_shrink
-#define ka_sparse_reserve	__ka_sparse_reserve
-#define ka_sparse_clone		__ka_sparse_clone
-
 static __always_inline struct ka_sparse *ka_sparse(struct ka_ref ref)
 {
 	return ref.c;
@@ -81,11 +76,6 @@ static __always_inline size_t ka_sparse_capacity(struct ka_ref ref)
 	const size_t slots = ka_array_capacity(ref);
 
 	return KA_WORDS_FOR(slots) <= words ? slots : words * KA_WORD_BITS;
-}
-
-static __always_inline size_t ka_sparse_used(struct ka_ref ref)
-{
-	return ka_sparse_len(ref) * ref.type->elem_size;
 }
 
 static __always_inline size_t ka_sparse_allocated(struct ka_ref ref)

@@ -35,18 +35,12 @@ int __must_check __ka_table_reserve(struct ka_ref ref, size_t total, gfp_t gfp);
 int __must_check __ka_table_shrink(struct ka_ref ref, gfp_t gfp);
 void __ka_table_compact(struct ka_ref ref, ka_moved_fn *moved, void *ctx);
 bool __must_check __ka_table_begin_sort(struct ka_ref ref);
-void __ka_table_end_sort(struct ka_ref ref);
 size_t __ka_table_remove_together(struct ka_ref ref, ka_test_fn *test, void *ctx);
 int __must_check __ka_table_clone(struct ka_ref to, struct ka_ref from, gfp_t gfp);
 int __must_check __ka_table_union(struct ka_ref ref, struct ka_ref with, size_t missing, gfp_t gfp);
 
 #define ka_table_len		ka_sparse_len
-#define ka_table_used		ka_sparse_used
 #define ka_table_capacity	__ka_table_capacity
-#define ka_table_reserve	__ka_table_reserve
-#define ka_table_shrink		__ka_table_shrink
-#define ka_table_compact	__ka_table_compact
-#define ka_table_clone		__ka_table_clone
 
 static __always_inline struct ka_index *ka_index(struct ka_ref ref)
 {
@@ -321,7 +315,8 @@ static __always_inline void ka_table_sort(struct ka_ref ref, struct ka_order ord
 	if (!__ka_table_begin_sort(ref))
 		return;
 	ka_sort(order, ka_array_data(ref), ka_array_len(ref));
-	__ka_table_end_sort(ref);
+	ka_leave(ref, KA_IDLE);
+	__ka_table_rehash(ref);
 }
 
 #endif
