@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Adding many elements to an array, and handing its memory over. */
+/*
+ * The array's calls that add many elements, or that pass its buffer on.
+ *
+ * An insert that fails must leave the array as it was. A copy hook can fail part of the way
+ * through, so struct ka_appender builds the copies past the array's length, and keeps the old
+ * buffer until all have succeeded. Elements that come from the array itself are appended first,
+ * and then rotated into place.
+ */
 #include "internal.h"
 
 static bool holds(struct ka_ref ref, const void *ptr)
@@ -7,7 +14,10 @@ static bool holds(struct ka_ref ref, const void *ptr)
 	return ka_is_within(ptr, ka_array_data(ref), ka_array_used(ref));
 }
 
-/* The copies wait past the array's length, where a sanitizer is told to allow them. */
+/*
+ * Reserve space for @most copies. They are built past the array's length, so that range is
+ * unpoisoned. The old buffer is kept if a copy hook may fail, or if @from is inside it.
+ */
 int ka_append_begin(struct ka_appender *ap, struct ka_ref to, struct ka_ref from, size_t most,
 		    gfp_t gfp)
 {
@@ -33,6 +43,7 @@ int ka_append_begin(struct ka_appender *ap, struct ka_ref to, struct ka_ref from
 	return 0;
 }
 
+/* Append one copy. More than were reserved means that a hook has added to the source. */
 int ka_append(struct ka_appender *ap, const void *elem, gfp_t gfp)
 {
 	const struct ka_ref to = ap->copier.to;
@@ -62,6 +73,7 @@ int ka_append_end(struct ka_appender *ap, int err)
 	return err;
 }
 
+/* Append a copy of what is at @offset in each element of @from. */
 int __ka_array_export(struct ka_ref to, struct ka_ref from, size_t offset, gfp_t gfp)
 {
 	ka_attribute_to(_RET_IP_);
@@ -92,7 +104,10 @@ int __ka_array_clone(struct ka_ref to, struct ka_ref from, gfp_t gfp)
 }
 EXPORT_SYMBOL_KARENA(__ka_array_clone);
 
-/* The array still owns its elements, so what it gets are copies. */
+/*
+ * Append @n of the array's own elements, from byte @offset. The originals stay, so any that own
+ * memory need a copy hook.
+ */
 static int append_own(struct ka_ref ref, size_t offset, size_t n, gfp_t gfp)
 {
 	struct ka_appender ap;
@@ -111,6 +126,7 @@ static int append_own(struct ka_ref ref, size_t offset, size_t n, gfp_t gfp)
 	return ka_append_end(&ap, err);
 }
 
+/* @elems points into the array. Growth may move it, so only its offset is used. */
 static int insert_own(struct ka_ref ref, size_t at, const void *elems, size_t n, gfp_t gfp)
 {
 	const size_t len = ka_array_len(ref), size = ref.type->elem_size;
@@ -169,6 +185,7 @@ int __ka_array_insert(struct ka_ref ref, size_t at, const void *elems, size_t n,
 }
 EXPORT_SYMBOL_KARENA(__ka_array_insert);
 
+/* The donor must be empty, and its buffer must be freed in the same way and at the same time. */
 static bool may_adopt(struct ka_ref ref, struct ka_ref donor)
 {
 	const struct ka_arena_owner *x = ka_allocator(ref), *y = ka_allocator(donor);
@@ -180,7 +197,7 @@ static bool may_adopt(struct ka_ref ref, struct ka_ref donor)
 	return x->arena == y->arena && x->created == y->created;
 }
 
-/* Trade memory with @spare, which is empty and has more, keeping the elements. */
+/* Move the elements to the buffer of @donor, which is empty, and give it the old buffer. */
 static void swap_buffers(struct ka_store store, struct ka_store donor)
 {
 	const size_t len = store.raw->len;
@@ -211,6 +228,7 @@ size_t __ka_array_adopt(struct ka_ref ref, struct ka_ref donor, size_t extra)
 }
 EXPORT_SYMBOL_KARENA(__ka_array_adopt);
 
+/* Inline elements are first copied to a buffer that the caller can keep. */
 void *__ka_array_detach(struct ka_ref ref, size_t *len, gfp_t gfp)
 {
 	ka_attribute_to(_RET_IP_);

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The bit array's calls that work on many bits, made from the kernel's bitmap functions. */
+/*
+ * The bit array's calls that work on many bits, made from the kernel's bitmap functions.
+ *
+ * The bits past the length in the last word are always 0. So arrays can be compared and
+ * combined a word at a time, and growth has only whole words to zero.
+ */
 #include "internal.h"
 
 void __ka_bits_fill(unsigned long *words, size_t at, size_t n, bool value)
@@ -62,6 +67,7 @@ bool __ka_bits_equal(struct ka_ref a, struct ka_ref b)
 }
 EXPORT_SYMBOL_KARENA(__ka_bits_equal);
 
+/* A shorter @from counts as padded with 0, which matters only to KA_BITS_AND. */
 int __ka_bits_combine(struct ka_ref to, struct ka_ref from, enum ka_bit_op op)
 {
 	const unsigned long *b = ka_array_data(from);

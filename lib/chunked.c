@@ -1,7 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Adding and freeing the chunks of a chunked array. Each is a store's memory. */
+/*
+ * Allocating and freeing the chunks of a chunked array.
+ *
+ * Each chunk is allocated and freed as the buffer of a temporary store, so it comes from the
+ * container's heap or arena like any other. Only its address is kept, in the chunk table.
+ */
 #include "internal.h"
 
+/* __ka_store_poison() for each chunk between the lengths @was and @now. */
 void __ka_chunked_poison(struct ka_ref ref, size_t was, size_t now)
 {
 	const size_t n = ka_chunk_len(ref);
@@ -15,7 +21,7 @@ void __ka_chunked_poison(struct ka_ref ref, size_t was, size_t now)
 }
 EXPORT_SYMBOL_KARENA(__ka_chunked_poison);
 
-/* An arena takes no chunk back, so those are kept for reuse. */
+/* Free all but the first @keep chunks. An arena cannot free one, so there they are kept. */
 void __ka_chunked_drop(struct ka_ref ref, size_t keep)
 {
 	struct ka_buffer *table = &ka_chunked(ref)->chunks;
@@ -29,6 +35,7 @@ void __ka_chunked_drop(struct ka_ref ref, size_t keep)
 }
 EXPORT_SYMBOL_KARENA(__ka_chunked_drop);
 
+/* The chunk table must have capacity for one more. */
 static int add_chunk(struct ka_ref ref, gfp_t gfp)
 {
 	struct ka_buffer chunk = {};
@@ -40,6 +47,7 @@ static int add_chunk(struct ka_ref ref, gfp_t gfp)
 	return err;
 }
 
+/* Add chunks until @total elements fit. A failure drops those that were added. */
 int __ka_chunked_grow(struct ka_ref ref, size_t total, gfp_t gfp)
 {
 	ka_attribute_to(_RET_IP_);
@@ -64,6 +72,7 @@ int __ka_chunked_grow(struct ka_ref ref, size_t total, gfp_t gfp)
 }
 EXPORT_SYMBOL_KARENA(__ka_chunked_grow);
 
+/* Lengthen to @len, with zeroed elements. */
 int __ka_chunked_extend(struct ka_ref ref, size_t len, gfp_t gfp)
 {
 	ka_attribute_to(_RET_IP_);
@@ -103,7 +112,7 @@ int __ka_chunked_shrink(struct ka_ref ref, gfp_t gfp)
 }
 EXPORT_SYMBOL_KARENA(__ka_chunked_shrink);
 
-/* The copies wait past the length, which is still 0. */
+/* The length of @to is 0 meanwhile, so that a hook sees no unfinished copy. */
 static int copy_elements(struct ka_ref to, struct ka_ref from, size_t len, gfp_t gfp)
 {
 	struct ka_copier copier;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* What is the same for every kind of container: its misuses, and trading its contents. */
+/*
+ * What is the same for every kind of container: reports of misuse, and the out-of-line parts of
+ * move and swap. The reports are here so that a fast path has only a cold call to make.
+ */
 #include "internal.h"
 
 void __ka_warn_busy(const char *name, enum ka_busy busy)
@@ -14,6 +17,7 @@ void __ka_warn_busy(const char *name, enum ka_busy busy)
 }
 EXPORT_SYMBOL_KARENA(__ka_warn_busy);
 
+/* The result means nothing. See ka_check_lookup(). */
 int __ka_warn_lookup(const char *name)
 {
 	__ka_warn_busy(name, KA_REORDERING);
@@ -28,7 +32,10 @@ void __ka_warn_loop(const char *name)
 }
 EXPORT_SYMBOL_KARENA(__ka_warn_loop);
 
-/* A container that has no arena yet takes the other's. */
+/*
+ * Check that two containers are in one arena before a move or a swap, and make the memory last
+ * as long as its new owner. A container that has no arena yet takes the other's.
+ */
 bool __ka_share_arena(struct ka_ref to, struct ka_ref from, bool both_ways)
 {
 	struct ka_arena_owner *taker = ka_allocator(to), *giver = ka_allocator(from);

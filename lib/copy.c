@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Copying elements through their hooks.
+ * Copying elements through their hooks, for clone, union and append.
  *
- * A copy hook gets a zeroed element. If that is or holds a container, the container has no
- * heap or arena yet, and the hook has none to give it. So the copier is on its task's stack
- * of frames, where the clone of that container finds it.
+ * A caller runs ka_copier_begin(), ka_copy() for each element, and ka_copier_end(). After a
+ * failure it calls ka_copier_undo(), and destroys the finished copies, before the end.
+ *
+ * A copy hook gets a zeroed element. If that is or holds a container, the container has no heap
+ * or arena yet, and the hook has none to give it. So the copier is pushed on a per-task stack,
+ * where the clone of the inner container finds it and picks an allocator.
  */
 #include "internal.h"
 
@@ -21,6 +24,7 @@ static struct ka_copier *current_copier(void)
 	return top ? container_of(top, struct ka_copier, frame) : NULL;
 }
 
+/* A chunked array's elements never move, so it has no address to compare. */
 static const void *data_of(struct ka_ref ref)
 {
 	return ref.type->kind == KA_CHUNKED ? NULL : ka_array_data(ref);
@@ -42,7 +46,10 @@ void ka_copier_begin(struct ka_copier *copier, struct ka_ref to, struct ka_ref f
 	ka_task_push(KA_COPIER_STACK, &copier->frame);
 }
 
-/* After a failure, once the container is whole without the copies: their hooks may remove. */
+/*
+ * After a failure: destroy the unfinished element, and let destroy hooks remove from @to. So
+ * @to must be consistent, and hold none of the copies.
+ */
 void ka_copier_undo(struct ka_copier *copier)
 {
 	const struct ka_type *type = copier->to.type;
@@ -61,6 +68,7 @@ void ka_copier_end(struct ka_copier *copier)
 	ka_leave(copier->to, KA_IDLE);
 }
 
+/* A part with no hook has been copied as bytes already. */
 static int copy_part(const struct ka_part *part, void *to, const void *from, gfp_t gfp)
 {
 	if (!part->copy)
@@ -114,7 +122,10 @@ static bool has_same_allocator(struct ka_ref a, struct ka_ref b)
 	return a.type->elems.backing == KA_BACKING_ARENA ? x->arena == y->arena : x == y;
 }
 
-/* A container that shared a home with one around it does so in the copy. Others keep theirs. */
+/*
+ * The allocator for a copy of @from. If @from shares that of an enclosing container, the copy
+ * shares that of the enclosing copy. Otherwise it uses the same one as @from.
+ */
 static void *allocator_for_copy(struct ka_ref from, const struct ka_copier *copier)
 {
 	for (; copier; copier = copier->outer)
@@ -124,7 +135,7 @@ static void *allocator_for_copy(struct ka_ref from, const struct ka_copier *copi
 	return ka_allocator(from);
 }
 
-/* Give @to a home if it has none, and a copy hook is cloning it. */
+/* If @to has no heap or arena yet, and a copy hook is cloning into it, give it one. */
 static void inherit_allocator(struct ka_ref to, struct ka_ref from)
 {
 	const bool in_arena = to.type->elems.backing == KA_BACKING_ARENA;

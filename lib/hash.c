@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* SipHash for the hasher, and the seeds of tables. */
+/*
+ * SipHash for struct ka_hasher, and the seeds of hash tables.
+ *
+ * A table starts with the fast hash in <karena/hash.h>, and switches to SipHash if its keys
+ * collide. These functions take their arguments by value and are declared pure, so that the
+ * fast path can keep its hasher in registers.
+ */
 #include "internal.h"
 
 #include <karena/internal/secret.h>
@@ -38,7 +44,7 @@ u64 __ka_strong_hash_words(u64 seed0, u64 seed1, ka_hash_fn *hash, u64 first, u6
 }
 EXPORT_SYMBOL_KARENA(__ka_strong_hash_words);
 
-/* Learning one table's seed tells nothing about another's. */
+/* A seed is the SipHash of a counter, so learning one tells nothing about another. */
 void __ka_hash_seed(u64 key[2])
 {
 	static atomic_long_t seeds;

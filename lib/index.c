@@ -1,7 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Sizing, emptying, rebuilding and mending a table's hash index. */
+/*
+ * The slow paths of the hash index: sizing, clearing and rebuilding it, and clearing the
+ * overflow bits that a removal leaves. <karena/internal/index.h> describes its layout.
+ *
+ * The index holds nothing that cannot be recomputed from the entries. So it grows by allocating
+ * a new store, freeing the old one, and inserting every entry again. The same rebuild, in place
+ * and with a new seed, switches it to SipHash.
+ */
 #include "internal.h"
 
+/* 0 and KA_TAG_REMOVED are reserved. Their substitutes keep the low bits of the hash. */
 #define TAG(n)		(((n) < 2 ? (n) + 0x80 : (n)) * KA_TAG_ONES)
 #define TAGS_4(n)	TAG(n), TAG((n) + 1), TAG((n) + 2), TAG((n) + 3)
 #define TAGS_16(n)	TAGS_4(n), TAGS_4((n) + 4), TAGS_4((n) + 8), TAGS_4((n) + 12)
@@ -10,6 +18,7 @@
 const u64 __ka_tags[256] = { TAGS_64(0), TAGS_64(64), TAGS_64(128), TAGS_64(192) };
 EXPORT_SYMBOL_KARENA(__ka_tags);
 
+/* ka_table_hash() for slow paths, on an index that has been set up. */
 u64 ka_index_hash(struct ka_ref ref, const void *key)
 {
 	struct ka_hasher h = ka_hasher_start(ka_index(ref)->seed, ka_index(ref)->strong);
@@ -18,7 +27,7 @@ u64 ka_index_hash(struct ka_ref ref, const void *key)
 	return ka_hasher_end(&h);
 }
 
-/* The groups that the store has room for, beside the log. */
+/* How many groups fit in the store, beside the log. */
 static size_t nr_groups(struct ka_ref ref)
 {
 	const size_t cap = ka_store_capacity(ka_table_groups(ref));
@@ -31,13 +40,17 @@ static u32 *log_of(struct ka_ref ref)
 	return ka_store_slot(ka_table_groups(ref), nr_groups(ref));
 }
 
+/* In entries, each of which is the number of a group. */
 static size_t log_size(struct ka_ref ref)
 {
 	return (ka_store_capacity(ka_table_groups(ref)) - nr_groups(ref)) *
 	       (sizeof(struct ka_group) / sizeof(u32));
 }
 
-/* Inserts alone grow an index at a load of 7/12, where few groups overflow. */
+/*
+ * The entries that fit without growth. That is a load of 7/12, where few groups overflow; or up
+ * to 3/4 for inline storage and after a reserve.
+ */
 size_t ka_index_capacity(struct ka_ref ref)
 {
 	const u64 len = (ka_store_is_inline(ka_table_groups(ref)) ? 9ULL : 7) * nr_groups(ref) / 2;
@@ -50,6 +63,7 @@ bool ka_index_needs_siphash(struct ka_ref ref)
 	return ka_index(ref)->longest > KA_PROBE_LIMIT && !ka_index(ref)->strong;
 }
 
+/* A limit of 0 sends every insert to the slow path, to be logged or to switch to SipHash. */
 static void set_limit(struct ka_ref ref)
 {
 	struct ka_index *index = ka_index(ref);
@@ -57,7 +71,7 @@ static void set_limit(struct ka_ref ref)
 	index->limit = index->logging || ka_index_needs_siphash(ref) ? 0 : ka_index_capacity(ref);
 }
 
-/* Empty the index. This is when it takes a seed, and when an alarm turns it to SipHash. */
+/* Empty every group. The first seed is drawn here, and so is a new one for SipHash. */
 static void clear_all(struct ka_ref ref)
 {
 	struct ka_index *index = ka_index(ref);
@@ -73,7 +87,7 @@ static void clear_all(struct ka_ref ref)
 	set_limit(ref);
 }
 
-/* Each entry is in the group that was logged for it, or in one that overflow bits lead to. */
+/* Empty only the groups in use: each logged one, and those that overflow bits lead to. */
 static void clear_logged(struct ka_ref ref)
 {
 	struct ka_index *index = ka_index(ref);
@@ -105,7 +119,10 @@ static void start_logging(struct ka_ref ref)
 	set_limit(ref);
 }
 
-/* For a clear. It reads no key, since the caller may have freed those. */
+/*
+ * Empty the index, for _clear and _forget. It reads no key, since the caller may have freed
+ * them. Under a destroy hook it keeps the KA_TAG_REMOVED tags, which the outer call needs.
+ */
 void __ka_index_clear(struct ka_ref ref)
 {
 	struct ka_index *index = ka_index(ref);
@@ -126,7 +143,10 @@ void __ka_index_clear(struct ka_ref ref)
 }
 EXPORT_SYMBOL_KARENA(__ka_index_clear);
 
-/* Returns the index of one, and forgets it. There must be one, in *@group or after it. */
+/*
+ * Empty the next slot that has KA_TAG_REMOVED, and return its entry's index. There must be one,
+ * in *@group or after it.
+ */
 size_t ka_index_pop_removed(struct ka_ref ref, size_t *group)
 {
 	u64 *controls = ka_table_controls(ref), removed;
@@ -140,6 +160,7 @@ size_t ka_index_pop_removed(struct ka_ref ref, size_t *group)
 	return ka_index_slots(ka_index(ref), controls, *group)[slot];
 }
 
+/* Once the log is full, logging stops and inserts can take the fast path. */
 static void log_insert(struct ka_ref ref, u64 hash)
 {
 	struct ka_index *index = ka_index(ref);
@@ -152,7 +173,7 @@ static void log_insert(struct ka_ref ref, u64 hash)
 	}
 }
 
-/* For an index that has room. */
+/* The index must have capacity for the entry. */
 void ka_index_add(struct ka_ref ref, u64 hash, size_t elem)
 {
 	if (ka_index(ref)->logging)
@@ -160,7 +181,10 @@ void ka_index_add(struct ka_ref ref, u64 hash, size_t elem)
 	ka_index_insert(ka_index(ref), ka_table_controls(ref), hash, elem);
 }
 
-/* Add the entries one by one, for as long as the log lasts. False if it did not. */
+/*
+ * Rebuild at a cost that depends only on the entries. Returns false if the log filled up, or
+ * SipHash is needed.
+ */
 static bool refill_logged(struct ka_ref ref)
 {
 	struct ka_cursor at = {};
@@ -175,7 +199,7 @@ static bool refill_logged(struct ka_ref ref)
 	return false;
 }
 
-/* In place. If that sounds the alarm, it is done once more, with SipHash. */
+/* Rebuild in place. If a probe exceeds KA_PROBE_LIMIT, start again with SipHash. */
 void ka_index_rebuild(struct ka_ref ref)
 {
 	struct ka_index *index = ka_index(ref);
@@ -211,7 +235,7 @@ static int resize(struct ka_ref ref, size_t groups, size_t reserved, gfp_t gfp)
 	return 0;
 }
 
-/* Returns 1 if it had to be rebuilt: a room is not set up until it is used. */
+/* Set up inline groups on first use, or switch to SipHash. Returns 1 if it rebuilt the index. */
 static int make_ready(struct ka_ref ref)
 {
 	if (ka_index(ref)->groups.len && !ka_index_needs_siphash(ref))
@@ -220,7 +244,10 @@ static int make_ready(struct ka_ref ref)
 	return 1;
 }
 
-/* Make room for @len entries, by at least doubling. Returns 1 if the index was rebuilt. */
+/*
+ * Grow, by at least doubling, until @len entries fit. Returns 0, an errno, or 1 if the index
+ * was rebuilt, after which earlier hashes may be stale.
+ */
 int ka_index_expand(struct ka_ref ref, size_t len, gfp_t gfp)
 {
 	if (len <= ka_index_capacity(ref))
@@ -251,6 +278,7 @@ int ka_index_reserve(struct ka_ref ref, size_t total, gfp_t gfp)
 	return 0;
 }
 
+/* Resize only if that frees memory. */
 int ka_index_shrink(struct ka_ref ref, gfp_t gfp)
 {
 	const size_t len = ka_sparse_len(ref), need = KA_WITH_LOG(KA_GROUPS_FOR(len));
@@ -288,8 +316,9 @@ static size_t most_passed(struct ka_ref ref, size_t at, u64 hash)
 }
 
 /*
- * An entry with @hash has gone, which had set its overflow bit in @passed groups. Walk back
- * from the last group that the bit leads to, and clear it wherever no other entry needs it.
+ * An entry with @hash has been removed, which had set its overflow bit in @passed groups. Walk
+ * back from the last group that the bit leads to, and clear it wherever no other entry needs
+ * it. @needed is how many groups before @at the entries seen so far have passed.
  */
 void __ka_index_clear_overflow(struct ka_ref ref, u64 hash, u32 passed)
 {

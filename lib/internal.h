@@ -1,5 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* What the containers' out-of-line functions share. */
+/*
+ * The containers' out-of-line code: the slow paths, and the calls that work on a whole
+ * container. The fast paths are inlined from include/karena/internal/. Read container.h there
+ * first, for the glossary. Each kind of container is built from those above it:
+ *
+ *	Header		In lib/
+ *	container.h	container.c	misuse reports, move and swap
+ *			copy.c		copying elements through their hooks; clone
+ *			swap.c		swap, rotate and merge with no allocation
+ *	store.h		store.c		a growable buffer, in a heap or an arena
+ *	array.h		array.c		the array: one store
+ *			printf.c	formatted text in an array of bytes
+ *	bits.h		bits.c		the bit array: an array of words
+ *	chunked.h	chunked.c	the chunked array: a store of pointers to chunks
+ *	sorted.h	sorted.c	the sorted map: an array in the order of keys
+ *	sparse.h	sparse.c	the sparse array: an array with holes
+ *			live.c		its bitmap of the slots that hold an element
+ *	index.h		index.c		the hash index
+ *			hash.c		SipHash, and seeds
+ *	table.h		table.c		the set and the map: a sparse array and an index
+ *			union.c		their union
+ *
+ * Nothing here takes a lock on a container: its user serialises access. lib/ uses the allocator
+ * only through the headers in include/. This file declares what is not exported.
+ */
 #ifndef KA_LIB_INTERNAL_H
 #define KA_LIB_INTERNAL_H
 
@@ -17,7 +41,7 @@ static inline bool ka_is_within(const void *ptr, const void *start, size_t bytes
 
 /* store.c */
 
-/* A growth that can be undone, since the old memory is kept until it is settled. */
+/* A growth that can be undone, because the old buffer is kept until ka_growth_end(). */
 struct ka_growth {
 	struct ka_buffer old;
 	bool moved;
@@ -31,15 +55,15 @@ void ka_growth_end(struct ka_growth *growth, struct ka_store store, bool keep);
 
 /* copy.c */
 
-/* Copies elements through their hooks. @to is frozen meanwhile. */
+/* Copies elements from one container to another. @to is KA_FROZEN meanwhile. */
 struct ka_copier {
 	struct ka_task_frame frame;
-	struct ka_copier *outer;	/* the one whose hook began this one */
+	struct ka_copier *outer;	/* the copier whose hook started this copy */
 	struct ka_ref to, from;
-	const void *from_data;		/* these three show a change to @from */
+	const void *from_data;		/* these three detect a change to @from */
 	u32 from_changes, from_len;
 	void *unfinished;		/* an element whose key was copied before a failure */
-	bool has_value;
+	bool has_value;			/* the value of @unfinished was copied too */
 };
 
 void ka_copier_begin(struct ka_copier *copier, struct ka_ref to, struct ka_ref from);

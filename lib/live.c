@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * A sparse array's bitmap, and its summary.
+ * A sparse array's bitmap of live slots, and the summary that lets a loop skip empty words.
  *
- * Each level of the summary has a bit for each word of the level below, set if that word is
- * not 0. The levels follow the room for the bitmap in one store, up to one that is short
- * enough to scan. So their places depend on the capacity, and a change to it remakes them.
- * At every level, the words that are not in use yet may hold anything.
+ * Each level of the summary has a bit for each word of the level below, set if that word is not
+ * 0. Levels are added until one is short enough to scan. They share a store with the bitmap:
+ *
+ *	bitmap, to its capacity | level 1 | level 2 | ...
+ *
+ * So their offsets depend on the capacity, and a change to it rebuilds them. At every level,
+ * the words past the length are uninitialised.
  */
 #include "internal.h"
 
+/* The bitmap, or one level of its summary. @cap and @len count words. */
 struct level {
 	unsigned long *words;
 	size_t cap, len;
@@ -26,7 +30,7 @@ static struct level bitmap_of(struct ka_ref ref)
 	return bottom(ka_store_data(live), ka_store_capacity(live), live.raw->len);
 }
 
-/* False if @level is the top one. */
+/* Step to the next level of the summary. Returns false if there is none. */
 static bool go_up(struct level *level)
 {
 	if (level->cap <= KA_LIVE_SCAN)
@@ -37,7 +41,7 @@ static bool go_up(struct level *level)
 	return true;
 }
 
-/* The bitmap's @word has become 0, or has stopped being 0. */
+/* Update the summary, after the bitmap's @word has become 0 or has stopped being 0. */
 void __ka_live_summarise(struct ka_ref ref, size_t word)
 {
 	struct level level = bitmap_of(ref);
@@ -90,7 +94,7 @@ size_t __ka_live_next_word(const unsigned long *words, size_t cap, size_t len, s
 }
 EXPORT_SYMBOL_KARENA(__ka_live_next_word);
 
-/* Make room for the bits of @slots. */
+/* Grow the store until it can hold the bitmap and the summary for @slots. */
 int ka_live_reserve(struct ka_ref ref, size_t slots, gfp_t gfp)
 {
 	const struct ka_store live = ka_live_store(ref);
@@ -105,7 +109,7 @@ int ka_live_reserve(struct ka_ref ref, size_t slots, gfp_t gfp)
 	return err;
 }
 
-/* Add a word of 0. */
+/* Add a word of 0 to the bitmap, and to each level of the summary that needs one. */
 int ka_live_extend(struct ka_ref ref, gfp_t gfp)
 {
 	struct level level = bitmap_of(ref);
@@ -127,13 +131,14 @@ int ka_live_extend(struct ka_ref ref, gfp_t gfp)
 	return 0;
 }
 
-/* The words for @slots hold the right bits already. */
+/* Set the length to cover @slots, whose bits must be correct already. */
 void ka_live_set_len(struct ka_ref ref, size_t slots)
 {
 	ka_sparse(ref)->live.len = KA_WORDS_FOR(slots);
 	rebuild_summary(ref);
 }
 
+/* The store's length includes the summary for a moment, so that the shrink leaves space for it. */
 int ka_live_shrink(struct ka_ref ref, gfp_t gfp)
 {
 	const struct ka_store live = ka_live_store(ref);

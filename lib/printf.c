@@ -1,8 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Formatted text at the end of an array of bytes. */
+/*
+ * ka_array_printf(): formatted text at the end of an array of bytes.
+ *
+ * The text is formatted straight into the unused capacity. If it does not fit, the array grows
+ * and it is formatted again. If it then still does not fit, an argument has changed meanwhile,
+ * and the call fails with -EAGAIN.
+ */
 #include "internal.h"
 
-/* Format into the slack, and keep the text if it fits. Returns its length. */
+/* Format into the unused capacity, and keep the text if it fits. Returns its length. */
 static __printf(2, 0) int format(struct ka_store store, const char *fmt, va_list args)
 {
 	const size_t len = store.raw->len, slack = ka_store_capacity(store) - len;

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Adding many entries to a sorted map: they go after the last, in order, and are then merged. */
+/*
+ * The sorted map's slow paths: growth for an insert, _union and _build.
+ *
+ * Inserting many entries one by one would take quadratic time. So _union and _build append them
+ * in order, and merge the two runs in place. The map is KA_REORDERING meanwhile. _build is
+ * split in two, so that the sort between the halves has the comparison inlined.
+ */
 #include "internal.h"
 
 /* Merge the entries from @first on into those before. Returns the first rank that may change. */
@@ -24,6 +30,7 @@ struct ka_insertion __ka_sorted_insert(struct ka_ref ref, size_t at, gfp_t gfp)
 }
 EXPORT_SYMBOL_KARENA(__ka_sorted_insert);
 
+/* @missing is how many keys of @with are not in the map. */
 int __ka_sorted_union(struct ka_ref ref, struct ka_ref with, size_t missing, gfp_t gfp)
 {
 	ka_attribute_to(_RET_IP_);
@@ -47,7 +54,10 @@ int __ka_sorted_union(struct ka_ref ref, struct ka_ref with, size_t missing, gfp
 }
 EXPORT_SYMBOL_KARENA(__ka_sorted_union);
 
-/* An arena would not take scratch back, so only a map in a heap has any. */
+/*
+ * Append @entries, unsorted, and allocate scratch for their sort. An arena could not free
+ * scratch, so only a map in a heap has any.
+ */
 int __ka_sorted_begin_build(struct ka_ref ref, struct ka_build *build, const void *entries,
 			    size_t n, gfp_t gfp)
 {
@@ -87,7 +97,10 @@ static void zero_shared_part(const struct ka_part *part, void *entry, void *late
 		memset(entry + part->at, 0, part->size);
 }
 
-/* Where entry @later has the very key or value that entry @at has, leave it to @later alone. */
+/*
+ * Where the entries @at and @later have the same key or value, zero it in @at, so that
+ * destroying @at does not destroy it.
+ */
 static void zero_shared(struct ka_ref ref, size_t at, size_t later)
 {
 	zero_shared_part(&ref.type->key, ka_array_slot(ref, at), ka_array_slot(ref, later));
@@ -102,7 +115,7 @@ static size_t last_with_key(struct ka_ref ref, size_t first)
 	while (last + 1 < ka_array_len(ref) &&
 	       !ref.type->less(ka_array_slot(ref, last), ka_array_slot(ref, last + 1), NULL))
 		last++;
-	/* The first may be the map's own, which any of the caller's may point to. */
+	/* The first may be the map's old entry, which can share a part with any new one. */
 	for (size_t at = first + 1; ka_destroys(ref.type) && at <= last; at++) {
 		zero_shared(ref, first, at);
 		if (at != last)
@@ -111,7 +124,7 @@ static size_t last_with_key(struct ka_ref ref, size_t first)
 	return last;
 }
 
-/* Of entries with one key, the last stays. */
+/* Merge the sorted new entries. Of those with one key, keep the last and destroy the rest. */
 void __ka_sorted_end_build(struct ka_ref ref, const struct ka_build *build)
 {
 	const size_t len = ka_array_len(ref);

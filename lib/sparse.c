@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Work on a whole sparse array. */
+/*
+ * The sparse array's slow paths, and its calls that work on all of it.
+ *
+ * Three things must agree: the bitmap, the count of holes, and the list of holes. The bitmap is
+ * the authority. A call that changes many slots keeps that correct, and has ka_sparse_relink()
+ * rebuild the other two from it.
+ */
 #include "internal.h"
 
 int __ka_sparse_next(struct ka_ref ref, size_t from)
@@ -11,7 +17,10 @@ int __ka_sparse_next(struct ka_ref ref, size_t from)
 }
 EXPORT_SYMBOL_KARENA(__ka_sparse_next);
 
-/* Returns the index of a new slot at the end. The slots grow last, so that a failure moves none. */
+/*
+ * Add a slot at the end, and return its index or an errno. The bitmap grows first, so that a
+ * failure moves no element.
+ */
 int __ka_sparse_append(struct ka_ref ref, gfp_t gfp)
 {
 	ka_attribute_to(_RET_IP_);
@@ -41,7 +50,10 @@ int __ka_sparse_reserve(struct ka_ref ref, size_t total, gfp_t gfp)
 }
 EXPORT_SYMBOL_KARENA(__ka_sparse_reserve);
 
-/* The hooks find the array empty. They cannot add to it, so its memory stays as it is. */
+/*
+ * Empty the array, and then run the destroy hooks from the old bitmap. The hooks cannot add, so
+ * the bitmap and the slots stay as they are.
+ */
 void __ka_sparse_destroy_all(struct ka_ref ref)
 {
 	const struct ka_store slots = ka_array_store(ref), live = ka_live_store(ref);
@@ -81,7 +93,10 @@ void ka_sparse_relink(struct ka_ref ref)
 	}
 }
 
-/* A type with no hooks does not check that it is frozen before it adds or removes. */
+/*
+ * Returns false, with a report, if @moved added or removed an element. The fast paths of a type
+ * with no hooks do not check for KA_FROZEN.
+ */
 static bool call_moved(struct ka_ref ref, ka_moved_fn *moved, size_t from, size_t to, void *ctx)
 {
 	const size_t len = ka_array_len(ref);
@@ -90,7 +105,7 @@ static bool call_moved(struct ka_ref ref, ka_moved_fn *moved, size_t from, size_
 	return ka_loop_check(ref, ka_array_len(ref) == len && !ka_sparse(ref)->next_hole);
 }
 
-/* Close the holes, keeping the elements' order. Meanwhile no hole is linked. */
+/* Move the elements down over the holes, in order. The list of holes is empty meanwhile. */
 void __ka_sparse_compact(struct ka_ref ref, ka_moved_fn *moved, void *ctx)
 {
 	struct ka_cursor at = {};
@@ -149,7 +164,7 @@ static int copy_elements(struct ka_ref to, struct ka_ref from, size_t slots, gfp
 	return err;
 }
 
-/* Give @to, which is reset and has room, the same elements at the same indices. */
+/* Give @to, which is reset and has the capacity, the same elements at the same indices. */
 int ka_sparse_copy(struct ka_ref to, struct ka_ref from, gfp_t gfp)
 {
 	const struct ka_store store = ka_array_store(to);

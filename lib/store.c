@@ -1,8 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Growing and shrinking a store. */
+/*
+ * Growing and shrinking a store.
+ *
+ * The first buffer holds what is needed, and each later one n + 3n/8 + 16 elements. In a heap,
+ * the capacity is then rounded up to all that the allocation can hold.
+ *
+ * Under a sanitizer, the part of a buffer past the length is poisoned. It is unpoisoned before
+ * the buffer goes back to its allocator.
+ */
 #include "internal.h"
 
-/* Tell a sanitizer that the store's own memory has gone from @was to @now elements. */
+/* Move the start of a buffer's poisoned part from element @was to element @now. */
 void __ka_store_poison(struct ka_buffer raw, size_t size, size_t was, size_t now)
 {
 	const size_t from = min(was, now) * size & -KA_GRANULE;
@@ -18,7 +26,7 @@ static struct ka_buffer failure(int err)
 	return (struct ka_buffer){ .len = -err };
 }
 
-/* All that the heap would give for @cap elements. */
+/* How many elements fit in the allocation that the heap would make for @cap. */
 static __always_inline size_t quantized(const struct ka_layout *layout, struct ka_heap *heap,
 					size_t cap)
 {
@@ -28,7 +36,7 @@ static __always_inline size_t quantized(const struct ka_layout *layout, struct k
 	return min(cap + leftover / layout->size, KA_MAX_LEN);
 }
 
-/* A multiple of the element's size is aligned enough, up to a page. */
+/* A size that is a multiple of the element's gets enough alignment, up to 4096. */
 static __always_inline void *heap_alloc(const struct ka_layout *layout, struct ka_heap *heap,
 					size_t cap, gfp_t gfp)
 {
@@ -43,7 +51,7 @@ static void *move_in_heap(struct ka_buffer raw, const struct ka_layout *layout,
 	const size_t was = (size_t)raw.cap * layout->size;
 	void *data;
 
-	/* The heap may have a way with no copy, but it would add to a small growth. */
+	/* ka_kvrealloc() may avoid the copy, but would round a small growth up. */
 	if (unlikely(was > KA_MAX_POOLED) && cap >= raw.cap + raw.cap / 3 &&
 	    layout->align <= 4096)
 		return ka_kvrealloc(heap, raw.data, cap * layout->size, gfp);
@@ -63,11 +71,12 @@ static void *move_in_arena(struct ka_buffer raw, const struct ka_layout *layout,
 
 	data = __ka_owner_realloc(owner, raw.data, raw.cap * size, cap * size, layout->align,
 				  gfp);
-	if (data && !raw.cap && raw.len)
+	if (data && !raw.cap && raw.len)	/* the elements were inline */
 		memcpy(data, raw.data, raw.len * size);
 	return data;
 }
 
+/* Returns a buffer for at least @cap elements, with those of @raw, or a failure(). */
 static __always_inline struct ka_buffer
 do_realloc(struct ka_buffer raw, const struct ka_layout *layout, void *allocator, size_t cap,
 	   gfp_t gfp)
@@ -96,7 +105,7 @@ static noinline struct ka_buffer try_realloc(struct ka_buffer raw, const struct 
 	return err ? failure(err) : do_realloc(raw, layout, allocator, cap, gfp);
 }
 
-/* Move to memory for @cap elements, which may be less than it has. */
+/* Move to a buffer for @cap elements, which may be smaller than the present one. */
 int ka_store_realloc(struct ka_store store, size_t cap, gfp_t gfp)
 {
 	return ka_store_set_buffer(store, try_realloc(ka_store_value(store), store.layout,
@@ -108,7 +117,7 @@ static __always_inline size_t add_headroom(size_t need)
 	return need + (size_t)(3ULL * need / 8) + 16;
 }
 
-/* More than @need, but no more than a store can hold. */
+/* add_headroom(), limited to what a store can hold. */
 static __always_inline size_t capped_headroom(const struct ka_layout *layout, size_t need)
 {
 	const size_t cap = add_headroom(need);
@@ -118,7 +127,7 @@ static __always_inline size_t capped_headroom(const struct ka_layout *layout, si
 	return cap;
 }
 
-/* The growth rule: at first what is needed, and later more. The caller refuses too much. */
+/* The capacity to grow to for @extra more. The caller rejects one that is too large. */
 static __always_inline size_t next_capacity(struct ka_buffer raw, const struct ka_layout *layout,
 					    size_t extra)
 {
@@ -132,7 +141,7 @@ size_t ka_next_capacity(struct ka_store store, size_t extra)
 	return next_capacity(*store.raw, store.layout, extra);
 }
 
-/* A store with elements grows by no less than it would for one more, to bound the copying. */
+/* A store with elements grows at least as an add would, so repeated reserves are amortised. */
 struct ka_buffer __ka_store_reserve(struct ka_buffer raw, const struct ka_layout *layout,
 				    void *allocator, size_t total, gfp_t gfp)
 {
@@ -153,7 +162,10 @@ static noinline struct ka_buffer grow_slow(struct ka_buffer raw, const struct ka
 	return try_realloc(raw, layout, allocator, next_capacity(raw, layout, extra), gfp);
 }
 
-/* Small arrays grow often. If the heap's fast path has the memory, no other check is needed. */
+/*
+ * Small arrays grow often, so try the heap's fast path first. Sizes up to 4096 cannot overflow,
+ * and need no other check.
+ */
 struct ka_buffer __ka_store_grow(struct ka_buffer raw, const struct ka_layout *layout,
 				 void *allocator, size_t extra, gfp_t gfp)
 {
@@ -172,6 +184,7 @@ struct ka_buffer __ka_store_grow(struct ka_buffer raw, const struct ka_layout *l
 }
 EXPORT_SYMBOL_KARENA(__ka_store_grow);
 
+/* Move the elements back to inline storage if they fit, or else to a smaller heap buffer. */
 int __ka_store_shrink(struct ka_store store, gfp_t gfp)
 {
 	ka_attribute_to(_RET_IP_);
@@ -192,7 +205,7 @@ int __ka_store_shrink(struct ka_store store, gfp_t gfp)
 }
 EXPORT_SYMBOL_KARENA(__ka_store_shrink);
 
-/* Make room for @extra more. If that takes new memory, the old keeps its contents. */
+/* Grow for @extra more elements. If that takes a new buffer, the old one stays intact. */
 int ka_growth_begin(struct ka_growth *growth, struct ka_store store, size_t extra, gfp_t gfp)
 {
 	const size_t len = store.raw->len;
@@ -214,8 +227,9 @@ int ka_growth_begin(struct ka_growth *growth, struct ka_store store, size_t extr
 }
 
 /*
- * Free the old memory; or unless it is to @keep the new, go back to the old. The store must then
- * be no longer than it was, but hooks may have changed its elements.
+ * With @keep, free the old buffer. Otherwise return to it, and free the new one. The store must
+ * then be no longer than it was. Its elements are copied back, since hooks may have changed
+ * them.
  */
 void ka_growth_end(struct ka_growth *growth, struct ka_store store, bool keep)
 {

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Rearranging memory without room for a copy of it. */
+/*
+ * Swapping, rotating and merging memory in place.
+ *
+ * None of these allocates or needs a temporary element. So they cannot fail, and they work for
+ * elements of any size, in any storage.
+ */
 #include "internal.h"
 
 void ka_swap_bytes(void *a, void *b, size_t size)
@@ -8,7 +13,7 @@ void ka_swap_bytes(void *a, void *b, size_t size)
 }
 EXPORT_SYMBOL_KARENA(ka_swap_bytes);
 
-/* Each swap puts the shorter side in its place, until one side is short enough to set aside. */
+/* Each swap puts the shorter side in its final place, until one side fits on the stack. */
 void __ka_rotate(void *start, void *middle, void *end)
 {
 	size_t left = middle - start, right = end - middle;

@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Work on a whole set or map. The entries grow and shrink last, so that a failure moves none. */
+/*
+ * The slow paths of the set and the map, and their calls that work on a whole table.
+ *
+ * Most of them act on the index and then on the sparse array of entries. In that order, a
+ * failure to allocate moves no entry.
+ *
+ * A call that must remove several entries before it destroys any cannot allocate a list of
+ * them. It gives their index slots KA_TAG_REMOVED instead, and then scans for that tag.
+ */
 #include "internal.h"
 
 size_t __ka_table_capacity(struct ka_ref ref)
@@ -85,7 +93,10 @@ void __ka_table_compact(struct ka_ref ref, ka_moved_fn *moved, void *ctx)
 }
 EXPORT_SYMBOL_KARENA(__ka_table_compact);
 
-/* With no index and no room, every call by key takes a slow path, which reports it. */
+/*
+ * Compact the entries for a sort. The index is made to look empty and full at once, so that any
+ * look-up or insert from the comparison takes a slow path, which reports it.
+ */
 bool __ka_table_begin_sort(struct ka_ref ref)
 {
 	if (!ka_check_busy(ref, KA_IDLE) || !ka_sparse_len(ref))
@@ -99,7 +110,10 @@ bool __ka_table_begin_sort(struct ka_ref ref)
 }
 EXPORT_SYMBOL_KARENA(__ka_table_begin_sort);
 
-/* Take an entry out of the index, to be destroyed later. False if its key has been changed. */
+/*
+ * Hide an entry from look-ups, and mark it for ka_table_destroy_removed(). Returns false, with
+ * a report, if its key has been changed.
+ */
 bool ka_table_mark_removed(struct ka_ref ref, size_t index)
 {
 	const void *entry = ka_array_slot(ref, index);
@@ -115,7 +129,7 @@ bool ka_table_mark_removed(struct ka_ref ref, size_t index)
 	return true;
 }
 
-/* There are @n of them, which count as holes already. */
+/* Destroy the @n marked entries, which count as holes already, and link their slots. */
 void ka_table_destroy_removed(struct ka_ref ref, size_t n)
 {
 	const struct ka_store slots = ka_array_store(ref);
@@ -133,7 +147,7 @@ void ka_table_destroy_removed(struct ka_ref ref, size_t n)
 	ka_store_poison(slots, was);
 }
 
-/* All that pass @test leave before the first is destroyed, since one may own what it reads. */
+/* Remove all that pass @test before destroying any, since one may own what @test reads. */
 size_t __ka_table_remove_together(struct ka_ref ref, ka_test_fn *test, void *ctx)
 {
 	struct ka_cursor at = {};

@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * The union of two tables, which adds every missing entry or none.
+ * The union of two hash tables, which adds every missing entry or none.
  *
- * Once there is room, only a copy hook can fail. Until the last has run, the copies are
- * pending: they are in the index, but their bits in the bitmap are not set. That tells
- * them from the other entries with no memory of its own. They count as holes, unlinked.
+ * All the capacity is reserved first, so after that only a copy hook can fail. Until the last
+ * hook has run, the copies are pending: they are in the index, but their bits in the bitmap are
+ * clear, and they count as holes that are not linked. That identifies them for a rollback with
+ * no extra memory.
  */
 #include "internal.h"
 
-/* Make room for @missing more, and return how many of those go past the last slot. */
+/*
+ * Grow the index and the bitmap for @missing more entries. *@extra is how many of those will
+ * not fit in holes.
+ */
 static int reserve_index(struct ka_ref ref, size_t missing, size_t *extra, gfp_t gfp)
 {
 	const int err = ka_index_expand(ref, ka_sparse_len(ref) + missing, gfp);
@@ -40,7 +44,10 @@ static int add_copy(struct ka_copier *copier, const void *entry, u64 hash, gfp_t
 	return err;
 }
 
-/* Returns -EAGAIN if the index must change its hash before it takes any more. */
+/*
+ * Returns -EAGAIN if the index must switch to SipHash while copies are pending. A rebuild would
+ * lose those, so the caller rolls back and tries again.
+ */
 static int add_copies(struct ka_copier *copier, size_t missing, gfp_t gfp)
 {
 	const struct ka_ref ref = copier->to;
@@ -64,6 +71,7 @@ static int add_copies(struct ka_copier *copier, size_t missing, gfp_t gfp)
 	return err;
 }
 
+/* Make every pending copy an ordinary entry. */
 static void keep_pending(struct ka_ref ref, struct ka_ref with)
 {
 	struct ka_place place;
@@ -74,7 +82,10 @@ static void keep_pending(struct ka_ref ref, struct ka_ref with)
 			set_pending(ref, place.elem, false);
 }
 
-/* This goes by the index, since a hook may have changed the other table. Returns how many. */
+/*
+ * Mark the pending copies as removed, and return how many. This scans the index, since a hook
+ * may have changed the other table.
+ */
 static size_t remove_pending(struct ka_ref ref)
 {
 	u64 *controls = ka_table_controls(ref);

@@ -137,11 +137,11 @@ __KA_ALLOCATES(name##_elem_t *, name##_detach, (struct name *v, size_t *len, gfp
 struct name
 
 /**
- * ka_array_on_stack() - Declare an empty inline or fixed array, without zeroing its room.
+ * ka_array_on_stack() - Declare an empty inline or fixed array, without zeroing its elements.
  * @name: The array's type.
  * @var: The variable's name.
  *
- * This is what ``struct name var = {};`` does, but faster where the room is large.
+ * This is what ``struct name var = {};`` does, but faster where the inline storage is large.
  * It ends in a statement.
  */
 #define ka_array_on_stack(name, var)					\
@@ -151,7 +151,7 @@ struct name
 /**
  * ka_array_printf() - Append formatted text, without its NUL, to an array of bytes.
  * @name: The array's type.
- * @v: The array. It needs room for the NUL all the same.
+ * @v: The array. It needs capacity for the NUL all the same.
  * @gfp: For growth.
  * @...: As for printf(). They may point into @v.
  *

@@ -59,7 +59,7 @@ static __always_inline struct ka_hasher ka_hasher_start(const u64 key[2], bool s
 	return h;
 }
 
-/* The high bits are the best. */
+/* The high bits of the result are the best mixed. */
 static __always_inline u64 ka_hasher_end(const struct ka_hasher *h)
 {
 	return h->state * KA_HASH_SPREAD;

@@ -10,7 +10,7 @@
 
 #include <karena/internal/sort.h>
 
-/* name_@call(), which passes the view to @fn, with room to move elements. */
+/* name_@call(), which passes the view to @fn, with temporary elements for moving them. */
 #define __KA_REORDER(name, view, type, call, fn)						\
 __KA_WITH(name##_elem_t tmp[KA_SORT_TMPS(sizeof(name##_elem_t))],				\
 	  type, name##_##call, (struct view v, void *ctx),					\

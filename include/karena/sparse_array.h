@@ -12,7 +12,7 @@
 #include <karena/internal/define.h>
 #include <karena/internal/sparse.h>
 
-/* The parts of a definition that the set and the map have too. */
+/* The parts of a definition that the set and the map have too. A slot can hold a hole's link. */
 #define __KA_SLOT(name)			union __##name##_slot { name##_elem_t elem; u32 link; }
 #define __ka_inline_words(storage)		KA_WITH_SUMMARY(KA_WORDS_FOR(__ka_count(storage)))
 

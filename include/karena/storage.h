@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * Where a container keeps its elements. Each of these is an argument for a
- * KA_DEFINE_*_IN() line, and changes none of the container's calls.
+ * Where a container keeps its elements. Each of these is an argument for a KA_DEFINE_*_IN()
+ * line, and changes none of the container's calls. They are not values: each expands to a list
+ * that the macros in <karena/internal/define.h> take apart.
  */
 #ifndef _KARENA_STORAGE_H
 #define _KARENA_STORAGE_H

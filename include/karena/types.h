@@ -61,7 +61,7 @@
 	__ka_reject_struct(name) __ka_cleanup(__ka_expand(__ka_without_struct(name), _release)) \
 	struct __ka_without_struct(name)
 
-/* @n times @size, or SIZE_MAX, which every allocation refuses. */
+/* @n times @size, or SIZE_MAX, which every allocation rejects. */
 static inline size_t ka_array_size(size_t n, size_t size)
 {
 	size_t bytes;

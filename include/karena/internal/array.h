@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The untyped array. The sorted map is one too.
+ * The untyped array: one store of elements. The sorted map and the bit array are arrays too,
+ * and a sparse array starts with one.
  *
- * A removal moves its elements to the end and shortens the array before it destroys
- * them, so that a destroy hook finds a whole array without them.
+ * A removal moves its elements to the end and shortens the array before it destroys them, so
+ * that a destroy hook sees a consistent array without them.
+ *
+ * A @call parameter is the name of the typed function, for the report of a bad index.
  */
 #ifndef _KARENA_INTERNAL_ARRAY_H
 #define _KARENA_INTERNAL_ARRAY_H
@@ -70,6 +73,7 @@ static __always_inline void *ka_array_at(struct ka_ref ref, size_t index, const 
 	return ka_check_range(call, index, 1, ka_array_len(ref)) ? ka_array_slot(ref, index) : NULL;
 }
 
+/* A loop calls a start function once, and a step function before each pass. */
 static __always_inline struct ka_cursor ka_array_start(struct ka_ref ref)
 {
 	struct ka_cursor at = ka_loop_start(ref);
@@ -86,6 +90,7 @@ static __always_inline struct ka_cursor ka_array_start_reverse(struct ka_ref ref
 	return at;
 }
 
+/* Point the cursor to element @index. Returns false if there is none. */
 static __always_inline bool ka_array_visit(struct ka_ref ref, struct ka_cursor *at, size_t index)
 {
 	if (index >= ka_array_len(ref))
@@ -94,6 +99,7 @@ static __always_inline bool ka_array_visit(struct ka_ref ref, struct ka_cursor *
 	return true;
 }
 
+/* A push does not count as a change, so the length is compared too. */
 static __always_inline bool ka_array_step(struct ka_ref ref, struct ka_cursor *at)
 {
 	return ka_loop_check(ref, ka_is_unchanged(ref, at) && ka_array_len(ref) == at->len) &&
@@ -173,7 +179,7 @@ static __always_inline bool ka_array_pop(struct ka_ref ref, void *out)
 	return true;
 }
 
-/* Shorten to @len, and destroy what was past that. */
+/* Shorten to @len, and then destroy the elements that were past that. */
 static __always_inline void ka_array_destroy_tail(struct ka_ref ref, size_t len)
 {
 	const struct ka_store store = ka_array_store(ref);
@@ -223,6 +229,7 @@ static __always_inline void ka_array_forget(struct ka_ref ref)
 	ka_store_set_len(ka_array_store(ref), 0);
 }
 
+/* A sorted map can be busy with no destroy or copy hook, so it is always checked. */
 static __always_inline void ka_array_release(struct ka_ref ref)
 {
 	if (ref.type->kind == KA_SORTED ? !ka_check_busy(ref, KA_IDLE) :
@@ -261,7 +268,7 @@ static __always_inline int ka_array_remove(struct ka_ref ref, size_t at, size_t 
 	return 0;
 }
 
-/* Put the element at @from in the place of the one at @to, which is to be removed. */
+/* Move element @from over element @to. If that is still to be destroyed, swap them. */
 static __always_inline void ka_array_replace(struct ka_ref ref, size_t to, size_t from)
 {
 	if (to == from)
@@ -287,7 +294,11 @@ static __always_inline int ka_array_swap_remove(struct ka_ref ref, size_t at, co
 	return 0;
 }
 
-/* Close the gap between the elements that were @kept and those not @tested, if the test let it. */
+/*
+ * Finish ka_array_remove_if(): remove the elements from @kept up to @tested, and return how
+ * many. @last is the original index of the last of them. The test may have shortened the array,
+ * and so ended the scan early.
+ */
 static __always_inline size_t ka_array_drop_rejected(struct ka_ref ref, size_t kept, size_t tested,
 						     size_t last)
 {
@@ -301,6 +312,10 @@ static __always_inline size_t ka_array_drop_rejected(struct ka_ref ref, size_t k
 	return end - kept;
 }
 
+/*
+ * One pass, which moves the kept elements to the front. A sorted map is out of order meanwhile,
+ * and its state says how many are kept, for ka_sorted_lookup_in_test().
+ */
 static __always_inline size_t ka_array_remove_if(struct ka_ref ref, ka_test_fn *test, void *ctx)
 {
 	const struct ka_state before = *ka_state(ref);
@@ -354,6 +369,7 @@ static __always_inline int __must_check ka_array_push_unique(struct ka_ref ref, 
 	return ka_array_find(ref, elem) >= 0 ? -EEXIST : ka_array_push(ref, elem, gfp);
 }
 
+/* The lengths are read at each step, in case the hook changes an array. */
 static __always_inline bool ka_array_equal(struct ka_ref a, struct ka_ref b)
 {
 	for (size_t i = 0; ka_array_len(a) == ka_array_len(b); i++) {

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The untyped bit array: a store of words. In the last, the bits past the end are 0. */
+/*
+ * The untyped bit array: an array of words, and a length in bits. In the last word, the bits
+ * past the length are 0. The sparse array uses the ka_bit_*() helpers for its bitmap.
+ */
 #ifndef _KARENA_INTERNAL_BITS_H
 #define _KARENA_INTERNAL_BITS_H
 
@@ -65,7 +68,7 @@ static __always_inline size_t ka_bits_capacity(struct ka_ref ref)
 #define ka_bits_allocated	ka_array_allocated
 #define __ka_bits_shrink	__ka_array_shrink
 
-/* Fixed storage has whole words, but takes no more bits than it was defined for. */
+/* ka_store_check_len() in bits. Fixed storage holds no more than it was defined for. */
 static __always_inline int ka_bits_check_len(struct ka_ref ref, size_t len)
 {
 	if (ref.type->elems.backing == KA_BACKING_NONE && len > ref.type->nr_inline)
@@ -130,8 +133,9 @@ static __always_inline int ka_bits_assign(struct ka_ref ref, size_t at, size_t n
 }
 
 /*
- * The cursor has the number of words begun as @len, and a mask of what is left of the last.
- * That word is read again at each step, so the body may set and unset any bit.
+ * Step to the next set bit. at->len counts the words that the loop has entered, and at->bits
+ * masks the bits still to visit in the last. That word is read again at each step, so the body
+ * may set and unset any bit.
  */
 static __always_inline bool ka_bits_step(struct ka_ref ref, struct ka_cursor *at)
 {

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The untyped chunked array: a store of pointers to chunks of 2^shift elements. */
+/*
+ * The untyped chunked array. Its one store is the chunk table, which points to chunks of equal
+ * size. A chunk holds a power of two of elements, so an index splits into a chunk and an offset
+ * by a shift and a mask. Only the table is ever reallocated, so elements never move.
+ */
 #ifndef _KARENA_INTERNAL_CHUNKED_H
 #define _KARENA_INTERNAL_CHUNKED_H
 
@@ -32,10 +36,13 @@ static __always_inline struct ka_store ka_chunk_table(struct ka_ref ref)
 	return ka_store(ref, &ka_chunked(ref)->chunks, &ref.type->extra);
 }
 
-/* A stand-in for an out-of-line call to change, so that the original can stay in registers. */
+/*
+ * Slow paths get a copy of the container, so that the original's address does not escape and it
+ * can stay in registers. The caller copies @raw.chunks back.
+ */
 struct ka_chunked_copy {
 	struct ka_chunked raw;
-	struct ka_arena_owner allocator;	/* the larger of the two */
+	struct ka_arena_owner allocator;	/* or a heap pointer, which is smaller */
 };
 
 static __always_inline struct ka_ref ka_chunked_copy(struct ka_ref ref,
@@ -48,6 +55,7 @@ static __always_inline struct ka_ref ka_chunked_copy(struct ka_ref ref,
 	return (struct ka_ref){ copy, ref.type };
 }
 
+/* Log2 of the elements in a chunk: as many as fit in KA_CHUNK_BYTES, and at least one. */
 static __always_inline unsigned int ka_chunk_shift(struct ka_ref ref)
 {
 	return 31 - __builtin_clz(KA_CHUNK_BYTES / ref.type->elem_size | 1);
@@ -111,7 +119,7 @@ static __always_inline void *ka_chunked_run(struct ka_ref ref, size_t index, siz
 	return ka_chunked_slot(ref, index);
 }
 
-/* Tell a sanitizer that the length has changed from @was. */
+/* Update a sanitizer's poison, after the length has changed from @was. */
 static __always_inline void ka_chunked_poison(struct ka_ref ref, size_t was)
 {
 	if (ka_poisons(ref, &ref.type->elems))
@@ -126,7 +134,7 @@ static __always_inline void ka_chunked_set_len(struct ka_ref ref, size_t len)
 	ka_chunked_poison(ref, was);
 }
 
-/* Lengthen by one, unwritten. */
+/* Lengthen by one, and set *@slot to the new element, which is uninitialised. */
 static __always_inline int __must_check
 ka_chunked_new_slot(struct ka_ref ref, void **slot, gfp_t gfp)
 {
@@ -168,8 +176,8 @@ static __always_inline void *__must_check ka_chunked_emplace(struct ka_ref ref, 
 }
 
 /*
- * Free the chunks past the elements, apart from @spare of them and any that are reserved.
- * While a destroy hook runs, they hold elements that are still to be destroyed.
+ * Free the unused chunks, apart from @extra of them and any that are reserved. Not while the
+ * array is busy, since they may hold elements that are still to be destroyed.
  */
 static __always_inline void ka_chunked_trim(struct ka_ref ref, size_t extra)
 {
@@ -184,7 +192,7 @@ static __always_inline void ka_chunked_trim(struct ka_ref ref, size_t extra)
 	raw->chunks = copy.raw.chunks;
 }
 
-/* One chunk stays spare, so that pushing and popping at an edge does not allocate each time. */
+/* One empty chunk is kept, so that pushing and popping at a boundary does not allocate. */
 static __always_inline bool ka_chunked_pop(struct ka_ref ref, void *out)
 {
 	const u32 len = ka_chunked_len(ref);
@@ -199,7 +207,7 @@ static __always_inline bool ka_chunked_pop(struct ka_ref ref, void *out)
 	return true;
 }
 
-/* Shorten to @len, and then destroy what was past that, where it is. This frees nothing. */
+/* Shorten to @len, and then destroy the elements that were past that. No chunk is freed. */
 static __always_inline void ka_chunked_destroy_tail(struct ka_ref ref, size_t len)
 {
 	const size_t was = ka_chunked_len(ref);
@@ -253,7 +261,7 @@ static __always_inline void ka_chunked_release(struct ka_ref ref)
 	ka_store_free(ka_chunk_table(ref));
 }
 
-/* To the next run. The cursor has its length, and the index at which the one after it starts. */
+/* Step to the next run of elements. at->len is its length, and at->index is where it ends. */
 static __always_inline bool ka_chunked_step_run(struct ka_ref ref, struct ka_cursor *at)
 {
 	size_t n;
@@ -266,6 +274,7 @@ static __always_inline bool ka_chunked_step_run(struct ka_ref ref, struct ka_cur
 	return n;
 }
 
+/* Step to the next element. at->last is the last one of the current run. */
 static __always_inline bool ka_chunked_step(struct ka_ref ref, struct ka_cursor *at)
 {
 	if (ka_likely(at->elem != at->last && ka_is_unchanged(ref, at))) {

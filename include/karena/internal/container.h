@@ -1,13 +1,38 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * What all containers have in common.
+ * What all containers have in common, and how the parts fit together.
  *
- * A definition makes a constant struct ka_type. Each typed function pairs that with
- * its container in a struct ka_ref, and passes it to an untyped function. Where that
- * is inlined, the sizes and hooks fold to constants. The rest are in lib/.
+ * KA_DEFINE_ARRAY(ints, int), like every KA_DEFINE_*() of a container, emits three things:
  *
- * Each container starts with a struct ka_state, by which a loop sees a change and
- * a call sees that it has come from one of the container's own callbacks.
+ *	struct ints	an untyped struct, here struct ka_array, as its member @raw;
+ *			then its own heap or its arena, and its inline storage, if any
+ *	__ints_type	a constant struct ka_type, with its sizes, offsets and hooks
+ *	ints_push()	and the other typed functions
+ *
+ * A typed function has no logic. It pairs the container with its type in a struct ka_ref, and
+ * calls an untyped function, such as ka_array_push(). That is inlined, so the type's sizes and
+ * hooks fold to constants. Slow paths are in lib/, where one copy serves all types by reading
+ * the same struct ka_type at run time. define.h has the macros, and lib/internal.h lists the
+ * files.
+ *
+ * Glossary:
+ *
+ *	element		what a container holds
+ *	entry		an element of a set or a map: a key, and in a map a value
+ *	part		an entry's key or value; any other element is one part, the key
+ *	hook		a function in a definition's options, such as .destroy
+ *	callback	a hook, or a function that is passed to one call
+ *	storage		the argument of a definition that says where elements go
+ *	inline storage	space for elements inside the container's own struct
+ *	backing		where other memory comes from: a heap, an arena or nowhere
+ *	allocator	the struct ka_heap, or the struct ka_arena_owner, that provides it
+ *	owner		a container that holds arena memory
+ *	store		one growable array in a container; buffer, its allocated memory
+ *	slot		the place for one element in a store, or for one entry in a group
+ *	hole		a slot of a sparse array that holds no element
+ *	index		an element's position; "the index" of a table is its hash index
+ *	group, tag	see index.h
+ *	busy		in a call that runs callbacks: see enum ka_busy
  */
 #ifndef _KARENA_INTERNAL_CONTAINER_H
 #define _KARENA_INTERNAL_CONTAINER_H
@@ -20,12 +45,12 @@ struct ka_hasher;
 /* Where memory comes from, once any inline storage is full. */
 enum ka_backing { KA_BACKING_HEAP, KA_BACKING_ARENA, KA_BACKING_NONE };
 
-/* One of a container's arrays: what it holds, and where its memory comes from. */
+/* The constants of one store: what it holds, and where its memory comes from. */
 struct ka_layout {
 	u32 size, align;
 	u32 nr_inline, inline_at;	/* the inline storage: its capacity, and its offset */
 	enum ka_backing backing;
-	bool sanitized;		/* as the type's user was compiled, whatever the library was */
+	bool sanitized;		/* the definition was compiled with a sanitizer */
 };
 
 /* A key or a value in an entry. A hook that the definition lacks is NULL. */
@@ -35,20 +60,20 @@ struct ka_part {
 	void (*destroy)(void *part);
 	int (*copy)(void *to, const void *from, gfp_t gfp);
 	void (*clear_padding)(void *part);
-	const bool *counted;	/* two with the same bytes are two references, not one owner */
+	const bool *counted;	/* two with the same bytes are each destroyed */
 };
 
 enum ka_kind { KA_ARRAY, KA_SORTED, KA_BITS, KA_CHUNKED, KA_SPARSE, KA_TABLE };
 
 #define KA_ARRAYS	(1 << KA_ARRAY | 1 << KA_SORTED)
 
-/* An element that is not a map's entry is all key. */
+/* All that untyped code knows of a definition. Members that a kind does not use are 0. */
 struct ka_type {
 	const char *name;
 	enum ka_kind kind;
 	u32 size, raw_size;	/* of the container, and of its first member */
-	u32 nr_inline;		/* the n of its storage */
-	bool own_heap;
+	u32 nr_inline;		/* as given to KA_INLINE() or KA_FIXED() */
+	bool own_heap;		/* KA_OWN_HEAP: a pointer to the heap follows the first member */
 	void *(*allocator)(const void *c);	/* its heap, or its struct ka_arena_owner */
 	u32 elem_size;
 	struct ka_part key, value;
@@ -59,16 +84,17 @@ struct ka_type {
 	bool (*equal)(const void *a, const void *b);
 	bool (*less)(const void *a, const void *b, void *unused);
 	void (*hash)(struct ka_hasher *h, const void *key);
-	void (*index_all)(void *table);
+	void (*index_all)(void *table);	/* ka_table_index_all(), with the hash inlined */
 	const bool *siphash;
 };
 
+/* A container and its type. It is passed by value. */
 struct ka_ref {
 	void *c;
 	const struct ka_type *type;
 };
 
-/* What a container is in the middle of. Each allows less than the one before. */
+/* What a callback may do to its own container. Each state allows less than the one before. */
 enum ka_busy {
 	KA_IDLE,
 	KA_DESTROYING,	/* look-ups and removals are allowed */
@@ -79,12 +105,16 @@ enum ka_busy {
 #define KA_BUSY_MASK	3U
 #define KA_ONE_CHANGE	4U
 
+/*
+ * The start of every container. The low bits of @changes are an enum ka_busy. The rest count
+ * the changes that would invalidate a loop, which compares them at each step.
+ */
 struct ka_state {
-	u32 changes;	/* those that a loop must know of, above an enum ka_busy */
+	u32 changes;
 	union {
-		u32 removed_at;	/* of an array, if the last of them was a removal; or -1 */
-		u32 kept;	/* by a sorted map's _remove_if so far; -1 in other reordering */
-		u32 reuses;	/* of a sparse array's holes */
+		u32 removed_at;	/* array: where the last change removed, or -1 */
+		u32 kept;	/* sorted map, KA_REORDERING: by _remove_if so far, or -1 */
+		u32 reuses;	/* sparse array: how often a slot was reused */
 	};
 };
 
@@ -107,7 +137,7 @@ static __always_inline enum ka_busy ka_busy(struct ka_ref ref)
 	return ka_state(ref)->changes & KA_BUSY_MASK;
 }
 
-/* Returns what to give ka_leave(). */
+/* Raise the busy state to at least @busy. Returns the previous state, for ka_leave(). */
 static __always_inline enum ka_busy ka_enter(struct ka_ref ref, enum ka_busy busy)
 {
 	const enum ka_busy outer = ka_busy(ref);
@@ -121,12 +151,14 @@ static __always_inline void ka_leave(struct ka_ref ref, enum ka_busy outer)
 	ka_state(ref)->changes = (ka_state(ref)->changes & ~KA_BUSY_MASK) | outer;
 }
 
+/* Count a removal at index @at. A _safe or _reverse loop that is there can continue. */
 static __always_inline void ka_note_removal(struct ka_ref ref, size_t at)
 {
 	ka_state(ref)->changes += KA_ONE_CHANGE;
 	ka_state(ref)->removed_at = at;
 }
 
+/* Count a change that ends any loop. */
 static __always_inline void ka_note_change(struct ka_ref ref)
 {
 	ka_note_removal(ref, -1U);
@@ -157,8 +189,9 @@ static __always_inline bool ka_check_busy(struct ka_ref ref, enum ka_busy most)
 }
 
 /*
- * The same for a look-up by key that has found nothing to search. The report is declared pure,
- * since it changes no container, so that a loop of look-ups can keep one in registers.
+ * Report a look-up by key during a reordering. Callers check only when they find nothing to
+ * search. The report is declared pure, so that a loop of look-ups can keep the container in
+ * registers. The asm keeps the call from being dropped.
  */
 static __always_inline void ka_check_lookup(struct ka_ref ref)
 {
@@ -167,8 +200,9 @@ static __always_inline void ka_check_lookup(struct ka_ref ref)
 }
 
 /*
- * The same for a fast path, which a type with no hooks does not pay for. Such a type
- * is busy only in a call that then checks for changes itself, or that closes the fast path.
+ * ka_check_busy() for a fast path. It compiles to nothing for a type with no destroy or copy
+ * hook. Such a type is busy only in a call that detects changes itself, or that disables the
+ * fast path.
  */
 static __always_inline bool ka_check_hooks(struct ka_ref ref, enum ka_busy most)
 {
@@ -183,7 +217,7 @@ static __always_inline void ka_destroy(const struct ka_type *type, void *elem)
 		type->key.destroy(elem);
 }
 
-/* A loop's place. Each container's loops use what they need of it. */
+/* The position of a loop. Each kind of container uses only some of the members. */
 struct ka_cursor {
 	char *elem, *last;
 	size_t index;
@@ -196,7 +230,7 @@ static __always_inline struct ka_cursor ka_loop_start(struct ka_ref ref)
 	return (struct ka_cursor){ .changes = ka_state(ref)->changes };
 }
 
-/* A loop ends, with a report, after a change that it does not allow. */
+/* Returns @allowed. If it is false, reports a change that a loop does not allow. */
 static __always_inline bool ka_loop_check(struct ka_ref ref, bool allowed)
 {
 	if (ka_unlikely(!allowed))
@@ -209,7 +243,7 @@ static __always_inline bool ka_is_unchanged(struct ka_ref ref, const struct ka_c
 	return ka_state(ref)->changes == at->changes;
 }
 
-/* The kernel's flags keep the compiler from working this out. */
+/* Let the compiler drop a later NULL check, despite -fno-delete-null-pointer-checks. */
 static __always_inline void *ka_not_null(const void *ptr)
 {
 	if (!ptr)
@@ -229,6 +263,7 @@ static __always_inline void ka_swap_piece(char *a, char *b, size_t size)
 	__builtin_memcpy(b, x, size);
 }
 
+/* Swap in pieces of constant size, which go through registers. */
 static __always_inline void ka_swap_pieces(void *a, void *b, size_t size)
 {
 	const size_t piece = 2 * sizeof(long);
@@ -261,7 +296,7 @@ static __always_inline void ka_swap(void *a, void *b, size_t size)
 		ka_swap_bytes(a, b, size);
 }
 
-/* Make the bytes from @middle come first. */
+/* Rotate [@start, @end) so that the byte at @middle comes first. */
 void __ka_rotate(void *start, void *middle, void *end);
 
 bool __must_check __ka_share_arena(struct ka_ref to, struct ka_ref from, bool both_ways);
@@ -276,10 +311,10 @@ int __must_check __ka_clone(struct ka_ref to, struct ka_ref from, size_t len,
 			    int (*fill)(struct ka_ref to, struct ka_ref from, gfp_t gfp),
 			    gfp_t gfp);
 
-/* The largest container that a move sets aside on the stack. */
+/* The largest container that a move copies to the stack. */
 #define KA_MOVE_MAX	640
 
-/* May @to take all of @from, and perhaps @from all of @to? */
+/* Can the contents of @from move to @to, and with @both_ways those of @to to @from? */
 static __always_inline bool ka_may_move(struct ka_ref to, struct ka_ref from, bool both_ways)
 {
 	if (to.c == from.c || !ka_check_busy(to, KA_IDLE) || !ka_check_busy(from, KA_IDLE))
@@ -302,8 +337,9 @@ static __always_inline void ka_take_contents(void *to, struct ka_ref from)
 }
 
 /*
- * An element of @to may own @from, so the contents wait in @aside while @to is released.
- * If there is no room for them there, @from is frozen meanwhile, to have its release reported.
+ * An element of @to may contain @from, so the contents are saved in @tmp while @to is released.
+ * If they do not fit there, @from is frozen instead, so that an attempt to release it is
+ * reported.
  */
 static __always_inline void ka_move(struct ka_ref to, struct ka_ref from, void (*release)(void *c),
 				    void *tmp, size_t tmp_size)

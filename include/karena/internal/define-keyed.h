@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The parts of a definition that the set, the map and the sorted map share. */
+/*
+ * The parts of a definition that the set, the map and the sorted map share: the options for
+ * keys and values, and the typed functions over entry.h. @kind is ka_table or ka_sorted.
+ */
 #ifndef _KARENA_INTERNAL_DEFINE_KEYED_H
 #define _KARENA_INTERNAL_DEFINE_KEYED_H
 
@@ -11,6 +14,7 @@
 #define __ka_new_key(name, x)		__ka_private(name##_key_t, x)
 #define __ka_new_value(name, x)		__ka_private(name##_value_t, x)
 
+/* The options and hooks, as __KA_ELEMENT() has them for a container with no keys. */
 #define __KA_KEYED(name, ...)									\
 __KA_GIVEN(name, __VA_ARGS__)									\
 __ka_require(!__ka_has(name, KA_HAS_DESTROY | KA_HAS_COPY),					\
@@ -40,6 +44,7 @@ __KA_PART_HOOKS(name, value, name##_value_t, destroy_value, copy_value)
 	.key = __KA_PART(name, key, name##_key_t, 0, KA_HAS_DESTROY_KEY, KA_HAS_COPY_KEY,	\
 			 &__##name##_options.counted_keys)
 
+/* The types of a map's key, value and entry, and then its options. */
 #define __KA_PAIR(name, key_type, value_type, ...)						\
 typedef __typeof__(key_type) name##_key_t;							\
 typedef __typeof__(value_type) name##_value_t;							\

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The parts of a definition that the set and the map share. */
+/*
+ * The parts of a definition that the set and the map share: a sparse array's struct and calls,
+ * with a hash index added.
+ */
 #ifndef _KARENA_INTERNAL_DEFINE_TABLE_H
 #define _KARENA_INTERNAL_DEFINE_TABLE_H
 
@@ -9,7 +12,11 @@
 
 #define __ka_inline_groups(storage)	KA_WITH_LOG(KA_GROUPS_FOR(__ka_count(storage)))
 
-/* A .hash alone is safe where equal keys have equal bytes, and cannot point to what differs. */
+/*
+ * Do the options say how to hash and compare keys? .equal needs .hash. With no .equal, keys are
+ * compared as bytes, so they must be plain. A .hash alone on a pointer suggests that .equal was
+ * forgotten, so that needs KA_ADDRESS_KEYS.
+ */
 #define __ka_can_hash(name, given)								\
 	((given) & KA_HAS_EQUAL ? (given) & KA_HAS_HASH :					\
 	 !((given) & KA_HAS_LESS) && __ka_is_plain(name##_key_t, given) &&			\

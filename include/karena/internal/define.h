@@ -1,8 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The parts that the KA_DEFINE_*() macros are made of. A function that they define has
- * one expression, which converts types and calls an untyped function. Most take the
- * container as @c, and its kind as the prefix of those functions, such as ka_array.
+ * The parts that the KA_DEFINE_*() macros are made of. container.h says what a definition
+ * emits. A definition uses them in this order:
+ *
+ *	__KA_CHECK		reject a bad name or storage
+ *	__KA_STRUCT		the container's struct
+ *	__KA_ELEMENT		check the options, and wrap the hooks as untyped functions;
+ *				for a container with keys, __KA_KEYED
+ *	__KA_TYPE		the struct ka_type
+ *	__KA_COMMON_CALLS	the typed functions, followed by those of its own kind
+ *
+ * Each function is one expression, which converts types and calls an untyped function. A @kind
+ * parameter is the prefix of those, such as ka_array. A definition ends in "struct name", to
+ * take the user's semicolon.
+ *
+ * Every public function needs a "Functions of" comment in a public header. See tools/api-doc.
  */
 #ifndef _KARENA_INTERNAL_DEFINE_H
 #define _KARENA_INTERNAL_DEFINE_H
@@ -13,7 +25,7 @@
 #define __KA_FUNCTION(how, type, fn, params, local, call)		\
 	static how __attribute__((__unused__)) type fn params { local; return call; }
 
-/* Always inlined; inlined if the compiler chooses; and with a temporary. */
+/* Define a function: always inlined; inlined if the compiler chooses; or with a temporary. */
 #define __KA_HOT(type, fn, params, call)   __KA_FUNCTION(__always_inline, type, fn, params, , call)
 #define __KA_COLD(type, fn, params, call)  __KA_FUNCTION(inline, type, fn, params, , call)
 #define __KA_WITH(local, type, fn, params, call)			\
@@ -71,7 +83,7 @@ __KA_COLD(void, name##_init, (struct name *c, param),						\
 	__typeof__(*__builtin_choose_expr(__ka_is_array(type), (const type *)NULL, (type *)NULL))
 #define __ka_address(type, x)	((void *)__builtin_choose_expr(__ka_is_array(type), x, &(x)))
 
-/* The address of a private copy, since an array may be in the container and about to move. */
+/* The address of a copy of parameter @x. A C array may be in the container, and about to move. */
 #define __ka_private(type, x)						\
 	__builtin_choose_expr(__ka_is_array(type),			\
 			      __builtin_memcpy(&(struct { type copy; }){}, __ka_address(type, x), \
@@ -108,6 +120,7 @@ __KA_COLD(int, __##name##_copy_##part, (void *to, const void *from, gfp_t gfp),	
 	  __ka_hook(name, copy, (to, from, gfp), ka_plain_copy(to, from, sizeof(type))))	\
 __KA_COLD(void, __##name##_unpad_##part, (void *p), __ka_clear_padding((type *)p))
 
+/* The initialiser of a struct ka_part. */
 #define __KA_PART(name, part, type, at, has_destroy, has_copy, counted) {			\
 	at, sizeof(type), __##name##_assign_##part,						\
 	__ka_has(name, has_destroy) ? __##name##_destroy_##part : NULL,				\
@@ -115,6 +128,7 @@ __KA_COLD(void, __##name##_unpad_##part, (void *p), __ka_clear_padding((type *)p
 	__ka_has(name, has_destroy) ? __##name##_unpad_##part : NULL, counted			\
 }
 
+/* The initialiser of a struct ka_layout, whose inline storage is @n of @type in @member. */
 #define __KA_LAYOUT(name, storage, type, member, n, sanitized) {				\
 	sizeof(type), __alignof__(type), n,							\
 	__ka_if_inline(storage, offsetof(struct name, member)) + 0,				\
@@ -154,7 +168,10 @@ __KA_COLD(bool, __##name##_test, (const void *elem, void *test),				\
 /* A typed predicate, as the two arguments that an untyped function takes. */
 #define __ka_test(name, fn, ctx)	__##name##_test, &(struct __##name##_test){ fn, ctx }
 
-/* The options of a container whose elements have no key. */
+/*
+ * The options of a container whose elements have no key. __name_nonnull() is __name_given,
+ * without the hooks whose value is NULL.
+ */
 #define __KA_ELEMENT(name, ...)									\
 __KA_GIVEN(name, __VA_ARGS__)									\
 __ka_require(!__ka_has(name, KA_HAS_HASH | KA_HAS_LESS | KA_HAS_DESTROY_KEY | KA_HAS_COPY_KEY |	\
@@ -174,7 +191,10 @@ __KA_PART_HOOKS(name, elem, name##_elem_t, destroy, copy)
 #define __ka_elem(name, x)		__ka_address(name##_elem_t, x)
 #define __ka_new_elem(name, x)		__ka_private(name##_elem_t, x)
 
-/* The struct ka_type, with the fields @... of its kind. */
+/*
+ * The struct ka_type, with the further fields @..., and __name_ref(), which checks a pointer's
+ * type.
+ */
 #define __KA_TYPE(id, storage, its_kind, ...)							\
 static_assert(sizeof(id##_elem_t) && sizeof(id##_elem_t) <= KA_MAX_LEN &&			\
 	      (size_t)__ka_count(storage) <= KA_MAX_LEN, #id ": a container cannot hold this");	\
@@ -199,7 +219,10 @@ __KA_HOT(struct ka_ref, __##id##_ref, (const struct id *c),					\
 			      "copying into " #name " needs a copy hook for each destroy hook"), \
 	 __ka_ref(name, c))
 
-/* Only a destroy hook can free a container that has room, so only then is that set aside. */
+/*
+ * The size of ka_move()'s temporary. A container with inline storage may be large, so it is
+ * copied only if a destroy hook could free the source, and then only up to KA_MOVE_MAX.
+ */
 #define __ka_move_tmp_size(name, storage)							\
 	(!__ka_count(storage) || (__ka_has(name, KA_HAS_ANY_DESTROY) &&				\
 				 sizeof(struct name) <= KA_MOVE_MAX) ?				\

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * What the set, the map and the sorted map share. An entry starts with its key. These
- * functions reach their container through its look-up, and its way to claim an entry.
+ * The logic that the set, the map and the sorted map share: put, add, exchange and the
+ * operations on two sets of keys. An entry starts with its key. These functions reach their
+ * container through a ka_lookup_fn and a ka_insert_fn, which each definition provides.
+ *
+ * Destroy hooks run last, when the entry is complete, so that they may use the container.
  */
 #ifndef _KARENA_INTERNAL_ENTRY_H
 #define _KARENA_INTERNAL_ENTRY_H
@@ -9,8 +12,9 @@
 #include <karena/internal/sparse.h>
 
 /*
- * The entry for a key. @status is 0 if it was there, 1 if it is new and unwritten, or an errno.
- * -EAGAIN means that the key is missing, and that adding it takes the slow path.
+ * The result of an insert. @status is 0 if the key was present, 1 if @entry is new and
+ * uninitialised, or an errno. -EAGAIN means that the key is missing, and that adding it takes
+ * the slow path.
  */
 struct ka_insertion {
 	union {
@@ -23,6 +27,7 @@ struct ka_insertion {
 struct ka_insertion __ka_table_insert(struct ka_ref ref, u64 hash, gfp_t gfp);
 struct ka_insertion __ka_sorted_insert(struct ka_ref ref, size_t at, gfp_t gfp);
 
+/* The fast path of an insert: find @key, or add an entry for it if that needs no allocation. */
 typedef struct ka_insertion ka_insert_fn(void *c, const void *key);
 typedef size_t ka_remove_if_fn(void *c, ka_test_fn *test, void *ctx);
 typedef void *ka_lookup_fn(const void *c, const void *key);
@@ -32,7 +37,10 @@ static __always_inline bool ka_is_sparse(const struct ka_type *type)
 	return type->kind == KA_SPARSE || type->kind == KA_TABLE;
 }
 
-/* @claim need not be inlined. The slow path is called from here, so tracking sees the user. */
+/*
+ * Find or add the entry for @key. @fast may be out of line, so the slow path is called from
+ * here, where tracking attributes its allocations to the user's function.
+ */
 static __always_inline struct ka_insertion ka_insert(struct ka_ref ref, ka_insert_fn *fast,
 						     const void *key, gfp_t gfp)
 {
@@ -54,7 +62,7 @@ static __always_inline size_t ka_entries_len(struct ka_ref ref)
 	return ka_is_sparse(ref.type) ? ka_sparse_len(ref) : ka_array_len(ref);
 }
 
-/* Over an array or a sparse array, from a zeroed cursor. This reports no change. */
+/* Step over an array or a sparse array, from a zeroed cursor, with no check for changes. */
 static __always_inline bool ka_entries_advance(struct ka_ref ref, struct ka_cursor *at)
 {
 	size_t index;
@@ -80,6 +88,7 @@ static __always_inline int ka_entry_index(struct ka_ref ref, const void *entry)
 	return entry ? (int)ka_index_of(ref, entry) : -ENOENT;
 }
 
+/* A set has no value, so that part's size is 0. */
 static __always_inline void ka_part_store(const struct ka_part *part, void *entry,
 					  const void *given)
 {
@@ -87,7 +96,7 @@ static __always_inline void ka_part_store(const struct ka_part *part, void *entr
 		part->assign((char *)entry + part->at, given);
 }
 
-/* Are both the one owner, so that destroying either would destroy the other? */
+/* Do @a and @b hold the same resources, so that destroying one would destroy the other? */
 static __always_inline bool ka_part_is_same(const struct ka_part *part, void *a, void *b)
 {
 	if (*part->counted)
@@ -97,7 +106,7 @@ static __always_inline bool ka_part_is_same(const struct ka_part *part, void *a,
 	return !__builtin_memcmp(a, b, part->size);
 }
 
-/* Store @given. Returns true if that now holds the old one, for the caller to destroy. */
+/* Store @given. Returns true if @given now holds the old part, for the caller to destroy. */
 static __always_inline bool ka_part_replace(const struct ka_part *part, void *entry, void *given)
 {
 	void *stored = (char *)entry + part->at;
@@ -135,7 +144,7 @@ ka_entry_put(struct ka_ref ref, ka_insert_fn *fast, void *key, void *value, gfp_
 	return 0;
 }
 
-/* A set keeps the key that it has. */
+/* A set's _put, which keeps the stored key and destroys the new one. */
 static __always_inline int __must_check
 ka_entry_put_key(struct ka_ref ref, ka_insert_fn *fast, void *key, gfp_t gfp)
 {

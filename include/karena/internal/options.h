@@ -1,5 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* What the compiler can tell of a definition's types and options, as constant expressions. */
+/*
+ * What the compiler can tell of a definition's types and options, as constant expressions.
+ *
+ * Options are designated initialisers, such as ".hash = fn". They fill in a constant struct,
+ * but C does not let a static_assert() read that. So __ka_bit() also turns each option into a
+ * KA_HAS_ bit, from its name alone. A type whose bytes are all of its value is called plain,
+ * and needs no hooks to be hashed or compared.
+ */
 #ifndef _KARENA_INTERNAL_OPTIONS_H
 #define _KARENA_INTERNAL_OPTIONS_H
 
@@ -32,7 +39,7 @@
 #define __ka_is_signed(type)						\
 	((__typeof__(__builtin_choose_expr(__ka_is_integer(type), *(type *)NULL, 0U)))-1 < 1)
 
-/* Are the bytes of @type all of its value? With a pointer to characters, the user must say. */
+/* A pointer to characters may be meant as a string, so it is plain only with KA_ADDRESS_KEYS. */
 #define __ka_is_plain(type, given)					\
 	(__ka_is_integer(type) || __ka_is_bytes(type) ||		\
 	 (__ka_is_pointer(type) && (!__ka_is_string(type) || (given) & KA_HAS_BY_ADDRESS)))
@@ -116,8 +123,8 @@ enum {
 	enum { id = !!__ka_or_checker(holds) }; static_assert(id, message)
 
 /*
- * The same, but only if the function that it is in is used. @holds_for(given) is decided by the
- * options' values where the optimiser knows those, since a hook may be given as NULL.
+ * A compile error only if the enclosing function is used. A hook may be given as NULL, so where
+ * the optimiser knows the options' values, @holds_for() gets the bits of those that are not.
  */
 #define __ka_require_if_used(name, holds_for, id, message) ({					\
 	__attribute__((__error__(message))) void id(void);					\
@@ -131,7 +138,7 @@ enum {
 /* Does each destroy hook among the options @given have its copy hook, which is the next bit? */
 #define __ka_can_copy(name, given)	(!((given) & ~((given) >> 1) & KA_HAS_ANY_DESTROY))
 
-/* What stands in for the hooks of a type that is plain. */
+/* The default hooks, for a plain type. */
 static __always_inline void ka_plain_hash(struct ka_hasher *h, const void *key, size_t size)
 {
 	if (size > 8 || size & (size - 1))

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * Searching, heaps and sorting, untyped. They are inlined into one function per
- * order, where the size and the comparison are constants. None relies on the
+ * Binary search and binary heaps, untyped. They and the sorts in sort.h are inlined into one
+ * function per order, where the size and the comparison are constants. None relies on the
  * comparison to stay in bounds, so a faulty one gives only a wrong order.
  */
 #ifndef _KARENA_INTERNAL_ORDER_H
@@ -10,14 +10,15 @@
 #include <karena/heap.h>
 #include <karena/view.h>
 
-/* Elements that fit a register are compared as two copies. */
+/* The temporary elements that a sort needs. ka_sort_words() compares two copies. */
 #define KA_SORT_TMPS(size)	((size) <= sizeof(u64) ? 2 : 1)
 
+/* How to compare and move elements. It is passed by value, so that it folds to constants. */
 struct ka_order {
 	bool (*less)(const void *a, const void *b, void *ctx);
 	void *ctx;
 	size_t size;
-	void *tmp;	/* room for KA_SORT_TMPS(size) elements, if any are to move */
+	void *tmp;	/* space for KA_SORT_TMPS(size) elements, if any are to move */
 };
 
 static __always_inline bool ka_less(struct ka_order o, const void *a, const void *b)
@@ -52,8 +53,9 @@ static __always_inline bool ka_before(struct ka_order o, const void *elem, const
 }
 
 /*
- * The last of @len elements that is before the bound, or else the first. The steps
- * depend only on @len, so that no branch is mispredicted, and all but one halve.
+ * The last of @len elements that is before the bound, or else the first. @len must not be 0.
+ * The first step leaves a power of two of candidates, and each later one halves them. Their
+ * number depends only on @len, so no branch is mispredicted.
  */
 static __always_inline char *ka_last_before(struct ka_order o, const void *data, size_t len,
 					    const void *key, enum ka_bound bound)
@@ -67,6 +69,7 @@ static __always_inline char *ka_last_before(struct ka_order o, const void *data,
 	return low;
 }
 
+/* The index of the lower or upper bound of @key. */
 static __always_inline size_t ka_bound(struct ka_order o, const void *data, size_t len,
 				       const void *key, enum ka_bound bound)
 {
@@ -92,6 +95,7 @@ static __always_inline void *ka_search_last(struct ka_order o, const void *data,
 	return NULL;
 }
 
+/* The first element that equals @key, or NULL. */
 static __always_inline void *ka_search(struct ka_order o, const void *data, size_t len,
 				       const void *key)
 {
@@ -108,7 +112,7 @@ static __always_inline bool ka_is_sorted(struct ka_order o, const void *data, si
 	return true;
 }
 
-/* Repeats are swapped to the end, not overwritten, so that their owner can destroy them. */
+/* Duplicates are swapped to the end, not overwritten, so that the caller can destroy them. */
 static __always_inline size_t ka_dedupe(struct ka_order o, void *data, size_t len)
 {
 	size_t kept = !!len;
@@ -130,6 +134,7 @@ static __always_inline void ka_sift_down(struct ka_order o, void *data, size_t l
 	}
 }
 
+/* Add the last element to the heap before it. */
 static __always_inline void ka_sift_up(struct ka_order o, void *data, size_t len)
 {
 	for (size_t at = len ? len - 1 : 0, parent; at; at = parent) {

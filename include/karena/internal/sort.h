@@ -1,20 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The two sorts. The quick one partitions without branching on comparisons, whose
- * outcome no predictor can guess; it sets equal elements aside, and falls back to
- * a heap if its pivots keep failing. The stable one merges.
+ * The two sorts, untyped.
+ *
+ * ka_sort() is a quicksort with an explicit stack. It partitions without branching on
+ * comparisons, because those branches are mispredicted. It skips runs of equal elements, sorts
+ * short runs by insertion, and falls back to heapsort after too many partitions.
+ *
+ * ka_merge_sort() is stable. It sorts short runs by insertion, and merges them bottom-up.
  */
 #ifndef _KARENA_INTERNAL_SORT_H
 #define _KARENA_INTERNAL_SORT_H
 
 #include <karena/internal/order.h>
 
-#define KA_SORT_SMALL	16
-#define KA_SORT_DEPTH	24
-#define KA_SORT_BLOCK	32
-#define KA_SORT_LARGE	24	/* bytes */
+#define KA_SORT_SMALL	16	/* the longest run to sort by insertion */
+#define KA_SORT_DEPTH	24	/* runs on the stack */
+#define KA_SORT_BLOCK	32	/* elements that ka_partition_large() scans at a time */
+#define KA_SORT_LARGE	24	/* bytes; larger elements use ka_partition_large() */
 
-/* Insertion with no early exit, and so no branch, for elements that fit a register. */
+/* Insertion sort with no early exit, and so no branch, for elements of up to 8 bytes. */
 static __always_inline void ka_sort_words(struct ka_order o, char *data, size_t len)
 {
 	for (size_t i = 1; i < len; i++) {
@@ -36,7 +40,7 @@ static __always_inline void ka_sort_words(struct ka_order o, char *data, size_t 
 	}
 }
 
-/* Stable. */
+/* A stable insertion sort. */
 static __always_inline void ka_sort_small(struct ka_order o, char *data, size_t len)
 {
 	for (size_t i = 1; i < len; i++) {
@@ -49,6 +53,7 @@ static __always_inline void ka_sort_small(struct ka_order o, char *data, size_t 
 	}
 }
 
+/* The median of three elements that are @step bytes apart. */
 static __always_inline char *ka_median(struct ka_order o, char *a, size_t step)
 {
 	char *b = a + step, *c = b + step;
@@ -57,11 +62,12 @@ static __always_inline char *ka_median(struct ka_order o, char *a, size_t step)
 	return ab == bc ? b : ab == ac ? c : a;
 }
 
+/* The median of three; or for a long run, the median of three such medians. */
 static __always_inline char *ka_pick_pivot(struct ka_order o, char *data, size_t len)
 {
 	const size_t step = len / 9 * o.size;
 
-	/* Gather the medians of three threes where the last three is read from. */
+	/* Move each median to where the final ka_median() reads it. */
 	for (size_t i = 0; len > 128 && i < 3; i++) {
 		char *three = data + 3 * i * step;
 
@@ -71,8 +77,9 @@ static __always_inline char *ka_pick_pivot(struct ka_order o, char *data, size_t
 }
 
 /*
- * A hole trails the scan. Each step fills it from the boundary and puts the next
- * element there, and only the boundary's advance depends on the comparison.
+ * The pivot is moved to o.tmp, so the slot before the scan is always free. Each step moves the
+ * element at the boundary there, and the scanned one to the boundary. Only the boundary's
+ * advance depends on the comparison.
  */
 static __always_inline char *ka_partition_small(struct ka_order o, char *data, char *end,
 						enum ka_bound bound)
@@ -93,7 +100,10 @@ static __always_inline char *ka_partition_small(struct ka_order o, char *data, c
 	return boundary;
 }
 
-/* Note which of a block's elements, @stride bytes apart, are on the wrong side. */
+/*
+ * Record in @offs which elements of a block are on the wrong side of @pivot, and return how
+ * many. @stride is negative for the upper block, which is scanned downwards.
+ */
 static __always_inline size_t ka_find_misplaced(struct ka_order o, const char *elem, long stride,
 						const char *pivot, enum ka_bound bound, u8 *offs)
 {
@@ -113,7 +123,7 @@ static __always_inline char *ka_partition_rest(struct ka_order o, char *low, siz
 {
 	size_t below = 0;
 
-	/* The lower side's places from the front, and the upper side's from the back. */
+	/* @offs lists the lower side from its front, and the upper side from its back. */
 	for (size_t i = 0; i < len; i++) {
 		offs[below] = i;
 		offs[len - 1 - (i - below)] = i;
@@ -124,7 +134,7 @@ static __always_inline char *ka_partition_rest(struct ka_order o, char *low, siz
 	return ka_nth(o, low, below);
 }
 
-/* For elements that are dear to move: first note the strays, and then move only those. */
+/* For elements that are costly to move: find the misplaced ones, and swap only those. */
 static __always_inline char *ka_partition_large(struct ka_order o, char *data, char *high,
 						enum ka_bound bound)
 {
@@ -152,7 +162,10 @@ static __always_inline char *ka_partition_large(struct ka_order o, char *data, c
 	return low;
 }
 
-/* Put the first element at that bound of its own value, and return where that is. */
+/*
+ * Partition around the first element, and return its new place. Equal elements go after it for
+ * KA_LOWER_BOUND, and before it for KA_UPPER_BOUND.
+ */
 static __always_inline char *ka_partition(struct ka_order o, char *data, char *end,
 					  enum ka_bound bound)
 {
@@ -180,7 +193,7 @@ static __always_inline struct ka_run ka_split(struct ka_order o, const char *dat
 	struct ka_run left = *run, right = *run;
 
 	ka_exchange(o, run->start, ka_pick_pivot(o, run->start, len));
-	/* Nothing here is less than what precedes the run. If the pivot is equal, skip its like. */
+	/* If the pivot equals the element before the run, it is the least: skip its equals. */
 	if (run->start != data && !ka_less(o, run->start - o.size, run->start)) {
 		right.start = ka_partition(o, run->start, run->end, KA_UPPER_BOUND) + o.size;
 		left.end = left.start;
@@ -196,6 +209,7 @@ static __always_inline struct ka_run ka_split(struct ka_order o, const char *dat
 	return left;
 }
 
+/* A run's budget is how many more times it may be partitioned before heapsort takes over. */
 static __always_inline void ka_sort(struct ka_order o, void *data, size_t len)
 {
 	const size_t small = o.size > KA_SORT_LARGE ? KA_SORT_SMALL / 2 : KA_SORT_SMALL;
@@ -250,7 +264,7 @@ static __always_inline void ka_merge(struct ka_order o, char *start, char *middl
 /* The same for runs of any length, with no scratch. It moves each element O(log n) times. */
 void __ka_merge_in_place(struct ka_order o, void *start, void *middle, void *end);
 
-/* It is slower with no @scratch. */
+/* @scratch holds @len / 2 elements. With none, the merges are in place, and slower. */
 static __always_inline void ka_merge_sort(struct ka_order o, void *data, size_t len, void *scratch)
 {
 	const struct ka_order no_tmp = { o.less, o.ctx, o.size, NULL };
@@ -303,6 +317,7 @@ ka_stable_sort(ka_merge_fn *sort, void *data, size_t len, size_t size, size_t al
 #define __ka_order(name, ctx, tmp)					\
 	((struct ka_order){ __##name##_less, ctx, sizeof(name##_elem_t), tmp })
 
+/* Define __name_merge_sort(), a ka_merge_fn. */
 #define __KA_MERGE_SORT(name)									\
 __KA_WITH(name##_elem_t tmp, void, __##name##_merge_sort,					\
 	  (void *data, size_t len, void *scratch, void *ctx),					\

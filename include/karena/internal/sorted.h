@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The untyped sorted map: an array of entries in the order of their keys. */
+/*
+ * The untyped sorted map: an array of entries in the order of their keys. A look-up is a binary
+ * search, and an insert or a removal moves the entries after it. An entry's index is called its
+ * rank. lib/sorted.c adds many entries at once.
+ */
 #ifndef _KARENA_INTERNAL_SORTED_H
 #define _KARENA_INTERNAL_SORTED_H
 
 #include <karena/internal/entry.h>
 #include <karena/internal/sort.h>
 
-/* A build in progress. The new entries are past the array's length. */
+/* A _build in progress. Its @n new entries are the last in the array. */
 struct ka_build {
 	void *entries, *scratch;
 	size_t n;
@@ -52,8 +56,8 @@ static __always_inline void *ka_sorted_range(struct ka_ref ref, const void *from
 }
 
 /*
- * During _remove_if, the entries that were kept are in order. Those that were rejected follow,
- * and then those that are not tested yet, whose keys are greater than all before them.
+ * A look-up from the test of _remove_if. The kept entries are first, and in order. The rejected
+ * ones follow, and then the untested ones, whose keys are greater than all before them.
  */
 static __always_inline void *ka_sorted_lookup_in_test(struct ka_ref ref, const void *key)
 {
@@ -88,7 +92,7 @@ static __always_inline size_t ka_sorted_get_many(struct ka_ref ref, const void *
 	return found;
 }
 
-/* Open a gap at rank @at, in a map that has room. */
+/* Open a gap at rank @at, within the capacity. An append does not count as a change. */
 static __always_inline struct ka_insertion ka_sorted_insert_at(struct ka_ref ref, size_t at)
 {
 	const size_t len = ka_array_len(ref);
@@ -102,6 +106,7 @@ static __always_inline struct ka_insertion ka_sorted_insert_at(struct ka_ref ref
 	return (struct ka_insertion){ .entry = ka_array_slot(ref, at), .status = 1 };
 }
 
+/* The sorted map's ka_insert_fn. */
 static __always_inline struct ka_insertion ka_sorted_insert_fast(struct ka_ref ref, const void *key)
 {
 	const struct ka_order o = ka_sorted_order(ref, NULL);

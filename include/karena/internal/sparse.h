@@ -1,23 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The untyped sparse array: a store of slots, and a bit for each that holds an element.
- * The others are holes, linked through their first four bytes. A large bitmap has a
- * summary after it (lib/live.c), so that a loop does not pay for the holes.
+ * The untyped sparse array: a store of slots, and a bitmap of those that hold an element. The
+ * other slots are holes. They form a list, linked through their first four bytes, and an add
+ * reuses the newest. A large bitmap has a summary (lib/live.c), so that a loop skips runs of
+ * holes quickly.
  */
 #ifndef _KARENA_INTERNAL_SPARSE_H
 #define _KARENA_INTERNAL_SPARSE_H
 
 #include <karena/internal/bits.h>
 
-/* A bitmap of up to this many words has no summary. A longer one has a word more for each. */
+/* A bitmap of up to this many words has no summary. A longer one gets a word per this many. */
 #define KA_LIVE_SCAN		16
 #define KA_WITH_SUMMARY(words)	((words) + ((words) - ((words) != 0)) / KA_LIVE_SCAN)
 
 struct ka_sparse {
 	struct ka_array slots;
 	struct ka_buffer live;	/* its length leaves out the summary */
-	u32 holes;
-	u32 next_hole;		/* its index plus 1, or 0 */
+	u32 holes;		/* how many, including any that are not linked yet */
+	u32 next_hole;		/* the index of the first in the list plus 1, or 0 */
 };
 
 typedef void ka_moved_fn(size_t from, size_t to, void *ctx);
@@ -49,12 +50,13 @@ static __always_inline unsigned long *ka_live_words(struct ka_ref ref)
 	return ka_store_data(ka_live_store(ref));
 }
 
-/* How many of @cap words are not for the summary. */
+/* How many words of a store of @cap are for the bitmap. The inverse of KA_WITH_SUMMARY(). */
 static __always_inline size_t ka_live_capacity(size_t cap)
 {
 	return cap - cap / (KA_LIVE_SCAN + 1);
 }
 
+/* Set or clear a slot's bit. The summary changes only if no other bit of its word is set. */
 static __always_inline void ka_live_assign(struct ka_ref ref, size_t index, bool live)
 {
 	unsigned long *word = &ka_live_words(ref)[index / KA_WORD_BITS];
@@ -70,6 +72,7 @@ static __always_inline size_t ka_sparse_len(struct ka_ref ref)
 	return ka_array_len(ref) - ka_sparse(ref)->holes;
 }
 
+/* The lesser of what the slots and the bitmap can hold. */
 static __always_inline size_t ka_sparse_capacity(struct ka_ref ref)
 {
 	const size_t words = ka_live_capacity(ka_store_capacity(ka_live_store(ref)));
@@ -106,15 +109,16 @@ static __always_inline void *ka_sparse_at(struct ka_ref ref, size_t index, const
 	return ka_sparse_check(ref, index, call) ? ka_array_slot(ref, index) : NULL;
 }
 
-/* For a sorted map too. */
+/* The index of the slot that @elem points to. This serves the sorted map too. */
 static __always_inline size_t ka_index_of(struct ka_ref ref, const void *elem)
 {
 	return (size_t)((const char *)elem - (char *)ka_array_data(ref)) / ref.type->elems.size;
 }
 
 /*
- * The cursor has the number of words begun as @index, and what is left of the last.
- * That word is read again at each step, so that an element removed meanwhile is passed over.
+ * Step to the next element, with no check for changes. at->index counts the bitmap's words that
+ * the loop has entered, and at->bits has the bits still to visit in the last. That word is read
+ * again at each step, so that an element removed meanwhile is skipped.
  */
 static __always_inline bool ka_sparse_advance(struct ka_ref ref, struct ka_cursor *at,
 					      size_t *index)
@@ -145,7 +149,10 @@ static __always_inline bool ka_sparse_step(struct ka_ref ref, struct ka_cursor *
 	return ka_loop_check(ref, ka_is_unchanged(ref, at)) && ka_sparse_advance(ref, at, &index);
 }
 
-/* Returns the index of a new element, which is unwritten; or -EAGAIN if that takes a call. */
+/*
+ * Take a hole, or the slot after the last, and return its index. It is uninitialised. Returns
+ * -EAGAIN if the slots must grow, or the bitmap may need another word.
+ */
 static __always_inline int __must_check ka_sparse_new_slot_fast(struct ka_ref ref)
 {
 	const struct ka_store slots = ka_array_store(ref);
@@ -170,7 +177,7 @@ static __always_inline int __must_check ka_sparse_new_slot_fast(struct ka_ref re
 	return index;
 }
 
-/* Returns the index of a new element, which is unwritten, or an errno. */
+/* The same with the slow path. Returns the index or an errno. */
 static __always_inline int __must_check ka_sparse_new_slot(struct ka_ref ref, gfp_t gfp)
 {
 	const int index = ka_sparse_new_slot_fast(ref);
@@ -197,14 +204,17 @@ static __always_inline void *__must_check ka_sparse_emplace(struct ka_ref ref, g
 	return __builtin_memset(ka_array_slot(ref, index), 0, ref.type->elem_size);
 }
 
-/* For a slot that is counted as a hole already. */
+/* Put a slot on the list of holes. It must be counted as a hole already. */
 static __always_inline void ka_sparse_link_hole(struct ka_ref ref, size_t index)
 {
 	__builtin_memcpy(ka_array_slot(ref, index), &ka_sparse(ref)->next_hole, sizeof(u32));
 	ka_sparse(ref)->next_hole = index + 1;
 }
 
-/* Remove an element, and move it to @out; or with no @out, destroy it where it is. */
+/*
+ * Remove an element, and move it to @out; or with no @out, destroy it in place. The link
+ * overwrites the element, so the hole is linked only after the destroy hook.
+ */
 static __always_inline void ka_sparse_erase(struct ka_ref ref, size_t index, void *out)
 {
 	ka_sparse(ref)->holes++;
@@ -239,7 +249,7 @@ static __always_inline int ka_sparse_remove(struct ka_ref ref, size_t index, voi
 	return 0;
 }
 
-/* @remove_at is the container's own. The test and the hooks may remove elements too. */
+/* A table passes a @remove_at that updates its index. @test and hooks may remove elements too. */
 static __always_inline size_t ka_sparse_remove_if(struct ka_ref ref, ka_test_fn *test, void *ctx,
 						  int (*remove_at)(void *c, size_t index))
 {

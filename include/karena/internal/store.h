@@ -1,20 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * A store is an array of untyped elements in a heap, in an arena or inside its container.
- * Every container keeps its memory in stores. They know nothing of hooks. lib/store.c
- * grows and shrinks them.
+ * A store is a growable array of untyped elements, in a heap, in an arena or inline. Every
+ * container keeps its memory in stores, and they run no hooks. This file has the accessors and
+ * the capacity checks. lib/store.c allocates.
  */
 #ifndef _KARENA_INTERNAL_STORE_H
 #define _KARENA_INTERNAL_STORE_H
 
 #include <karena/internal/container.h>
 
-/* With a @cap of 0 it owns no memory, and any elements are in the container's room. */
+/* The part of a store that is in the container. With a @cap of 0, any elements are inline. */
 struct ka_buffer {
 	void *data;
 	u32 len, cap;
 };
 
+/* A handle for one store of a container. It is built for each call, and passed by value. */
 struct ka_store {
 	struct ka_ref ref;
 	struct ka_buffer *raw;
@@ -22,8 +23,8 @@ struct ka_store {
 };
 
 /*
- * These take the store by value, with @data filled in, so that the caller's can
- * stay in registers. They fail by returning no @data and an errno as @len.
+ * These take the buffer by value, with @data filled in, so that the caller's container can stay
+ * in registers. They fail by returning a NULL @data, and a positive errno as @len.
  */
 struct ka_buffer __ka_store_grow(struct ka_buffer raw, const struct ka_layout *layout,
 				 void *allocator, size_t extra, gfp_t gfp);
@@ -38,7 +39,7 @@ static __always_inline bool ka_is_sanitized(const struct ka_layout *layout)
 	return KA_MAY_SANITIZE && layout->sanitized;
 }
 
-/* Elements that wait for their destroy hook are past the length, and must stay readable. */
+/* Should slots past the length be poisoned now? Not while they await their destroy hooks. */
 static __always_inline bool ka_poisons(struct ka_ref ref, const struct ka_layout *layout)
 {
 	return ka_is_sanitized(layout) && ka_busy(ref) != KA_DESTROYING;
@@ -76,13 +77,13 @@ static __always_inline size_t ka_store_allocated(struct ka_store store)
 	return (size_t)store.raw->cap * store.layout->size;
 }
 
-/* For a store that has memory. */
+/* The store must have a buffer or inline storage. @index is not checked. */
 static __always_inline void *ka_store_slot(struct ka_store store, size_t index)
 {
 	return (char *)ka_store_data(store) + index * store.layout->size;
 }
 
-/* Tell a sanitizer that the length has changed from @was. */
+/* Update a sanitizer's poison, after the length has changed from @was. */
 static __always_inline void ka_store_poison(struct ka_store store, size_t was)
 {
 	if (ka_poisons(store.ref, store.layout))
@@ -97,11 +98,13 @@ static __always_inline void ka_store_set_len(struct ka_store store, size_t len)
 	ka_store_poison(store, was);
 }
 
+/* The buffer to pass to a slow path. Its @data points to the elements even if they are inline. */
 static __always_inline struct ka_buffer ka_store_value(struct ka_store store)
 {
 	return (struct ka_buffer){ ka_store_data(store), store.raw->len, store.raw->cap };
 }
 
+/* Install the buffer that a slow path returned, or return its error. */
 static __always_inline int ka_store_set_buffer(struct ka_store store, struct ka_buffer raw)
 {
 	/* Written so that the compiler knows an error is negative. */
@@ -112,7 +115,7 @@ static __always_inline int ka_store_set_buffer(struct ka_store store, struct ka_
 	return 0;
 }
 
-/* Why a store with this layout can never be @len long, or 0. */
+/* Returns -ENOSPC or -EOVERFLOW if such a store can never hold @len elements, or else 0. */
 static __always_inline int ka_store_check_len(const struct ka_layout *layout, size_t len)
 {
 	if (layout->backing == KA_BACKING_NONE)
@@ -120,7 +123,7 @@ static __always_inline int ka_store_check_len(const struct ka_layout *layout, si
 	return len > KA_MAX_LEN || (u64)len * layout->size > KA_MAX_SIZE ? -EOVERFLOW : 0;
 }
 
-/* Make room for @extra more, by the growth rule. */
+/* Ensure capacity for @extra more elements. Growth adds headroom. */
 static __always_inline int __must_check ka_store_expand(struct ka_store store, size_t extra,
 							gfp_t gfp)
 {
@@ -134,7 +137,7 @@ static __always_inline int __must_check ka_store_expand(struct ka_store store, s
 							  ka_allocator(store.ref), extra, gfp));
 }
 
-/* Make room for @total: exactly, if the store is empty. */
+/* Ensure capacity for @total elements. An empty store gets no headroom. */
 static __always_inline int __must_check ka_store_reserve(struct ka_store store, size_t total,
 							 gfp_t gfp)
 {
@@ -146,7 +149,7 @@ static __always_inline int __must_check ka_store_reserve(struct ka_store store, 
 							     ka_allocator(store.ref), total, gfp));
 }
 
-/* Lengthen by @n, for which there is room. Returns the first of them, unwritten. */
+/* Lengthen by @n, within the capacity. Returns the first new slot, uninitialised. */
 static __always_inline void *ka_store_push(struct ka_store store, size_t n)
 {
 	const u32 len = store.raw->len;
@@ -166,7 +169,7 @@ static __always_inline int __must_check ka_store_extend(struct ka_store store, s
 	return err;
 }
 
-/* Give up the memory, and with it any elements. An arena's goes at its rewind. */
+/* Free the buffer, and run no hook. An arena's buffer is freed when the arena is rewound. */
 static __always_inline void ka_store_free(struct ka_store store)
 {
 	if (store.layout->backing == KA_BACKING_HEAP && store.raw->cap) {

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The untyped hash table behind the set and the map: a sparse array, and an index into it. */
+/*
+ * The untyped hash table behind the set and the map: a sparse array of entries, and a hash
+ * index into it (index.h). A rehash rebuilds only the index, so an entry keeps its position,
+ * and loops are the sparse array's. Look-ups write nothing, so readers can share a lock.
+ */
 #ifndef _KARENA_INTERNAL_TABLE_H
 #define _KARENA_INTERNAL_TABLE_H
 
@@ -13,7 +17,10 @@ struct ka_table {
 	struct ka_index index;
 };
 
-/* Where a search ended. */
+/*
+ * Where a probe found an entry: its group's control word, its slot there, its index in the
+ * sparse array, and how many groups the probe passed first.
+ */
 struct ka_place {
 	u64 *control;
 	u64 hash;
@@ -85,7 +92,7 @@ static __always_inline u64 ka_table_hash(struct ka_ref ref, const void *key)
 	return __ka_strong_hash_words(seed[0], seed[1], ref.type->hash, words[0], words[1]);
 }
 
-/* A sort takes the index away, so that a call from its comparison is caught here. */
+/* A sort makes the index look empty, so that a look-up from its comparison is reported here. */
 static __always_inline bool ka_table_has_index(struct ka_ref ref)
 {
 	if (ka_likely(ka_index(ref)->groups.len))
@@ -94,7 +101,10 @@ static __always_inline bool ka_table_has_index(struct ka_ref ref)
 	return false;
 }
 
-/* For a table that has an index. With no @key, find the slot of @known, an element. */
+/*
+ * Find the entry for @key; or with no @key, the entry at address @known. Returns it and fills
+ * in @place, or returns NULL. The index must have been set up.
+ */
 static __always_inline void *ka_table_probe(struct ka_ref ref, u64 hash, const void *key,
 					    const void *known, struct ka_place *place)
 {
@@ -106,7 +116,7 @@ static __always_inline void *ka_table_probe(struct ka_ref ref, u64 hash, const v
 		u64 match = ka_group_match(controls[at], ka_hash_tags(hash));
 		const u32 *slots = ka_index_slots(index, controls, at);
 
-		/* Where hits are the rule, this runs before the control word has arrived. */
+		/* When a match is predicted, this overlaps the load of the control word. */
 		if (match)
 			__builtin_prefetch(slots + 1);
 		for (; match; match &= match - 1) {
@@ -143,7 +153,10 @@ static __always_inline void *ka_table_lookup(struct ka_ref ref, const void *key)
 
 #define KA_BATCH_LAG	16
 
-/* Three stages, KA_BATCH_LAG keys apart: fetch the group, fetch the element, look. */
+/*
+ * A pipeline of three stages, KA_BATCH_LAG keys apart: hash and prefetch the group, prefetch
+ * the entry, and look up. @second and @third wrap below 0, and so fail their tests at first.
+ */
 static __always_inline size_t
 ka_table_get_many(struct ka_ref ref, const void *keys, size_t n, void *out)
 {
@@ -193,8 +206,9 @@ ka_table_get_many(struct ka_ref ref, const void *keys, size_t n, void *out)
 }
 
 /*
- * Fill an empty index, unless the alarm stops that. It works on a copy of the table's
- * header, which no store to the index can be suspected of changing.
+ * Insert every entry into an empty index. It stops if a probe exceeds KA_PROBE_LIMIT. It works
+ * on a copy of the table's struct, which the compiler knows that writes to the index cannot
+ * alias. Inline storage is not in the copy, so then it reads the original.
  */
 static __always_inline void ka_table_index_all(struct ka_ref ref)
 {
@@ -211,6 +225,7 @@ static __always_inline void ka_table_index_all(struct ka_ref ref)
 	ka_index(ref)->longest = copy.index.longest;
 }
 
+/* The table's ka_insert_fn. */
 static __always_inline struct ka_insertion ka_table_insert_fast(struct ka_ref ref, const void *key)
 {
 	struct ka_index *index = ka_index(ref);
@@ -235,6 +250,7 @@ static __always_inline struct ka_insertion ka_table_insert_fast(struct ka_ref re
 	return (struct ka_insertion){ .entry = ka_array_slot(ref, elem), .status = 1 };
 }
 
+/* Empty the index slot at @place. The entry stays in the sparse array. */
 static __always_inline void ka_table_unindex(struct ka_ref ref, struct ka_place place)
 {
 	*place.control &= ~(0xffULL << 8 * place.slot);
@@ -274,8 +290,8 @@ static __always_inline int ka_table_remove_at(struct ka_ref ref, size_t index, c
 }
 
 /*
- * For a test that reads another table, which an entry may own. A call from a destroy hook goes
- * one by one, since the outer call may have doomed entries of its own.
+ * _remove_if for a test that reads another table, which a removed entry may contain. A call
+ * from a destroy hook removes one by one, since the outer call may be using KA_TAG_REMOVED.
  */
 static __always_inline size_t ka_table_remove_matching(struct ka_ref ref, ka_test_fn *test,
 						       void *ctx, ka_remove_if_fn *remove_if)
