@@ -90,6 +90,7 @@ int __ka_array_export(struct ka_ref to, struct ka_ref from, size_t offset, gfp_t
 }
 EXPORT_SYMBOL_KARENA(__ka_array_export);
 
+/* @to is empty. With no copy hook, the elements are copied in one piece. */
 int __ka_array_clone(struct ka_ref to, struct ka_ref from, gfp_t gfp)
 {
 	const size_t len = ka_array_len(from);
@@ -151,6 +152,7 @@ static int insert_own(struct ka_ref ref, size_t at, const void *elems, size_t n,
 	return err;
 }
 
+/* @elems is outside the array, which takes ownership of them. No hook runs. */
 static int insert_others(struct ka_store store, size_t at, const void *elems, size_t n, gfp_t gfp)
 {
 	const size_t len = store.raw->len, size = store.layout->size;
@@ -165,6 +167,7 @@ static int insert_others(struct ka_store store, size_t at, const void *elems, si
 	return 0;
 }
 
+/* An append moves no element, so it does not count as a change for a loop. */
 int __ka_array_insert(struct ka_ref ref, size_t at, const void *elems, size_t n, gfp_t gfp)
 {
 	ka_attribute_to(_RET_IP_);

@@ -130,6 +130,7 @@ static int copy_elements(struct ka_ref to, struct ka_ref from, size_t len, gfp_t
 	return err;
 }
 
+/* Setting the length unpoisons the slots. It is then 0 again while the copy hooks run. */
 int __ka_chunked_clone(struct ka_ref to, struct ka_ref from, gfp_t gfp)
 {
 	const size_t len = ka_chunked_len(from);

@@ -86,6 +86,10 @@ static bool source_is_unchanged(const struct ka_copier *copier)
 				   data_of(from) == copier->from_data);
 }
 
+/*
+ * Copy the key and then the value. Each hook may have changed the source, and so moved @from. A
+ * failure records how much of @to must be destroyed.
+ */
 static noinline int copy_with_hooks(struct ka_copier *copier, void *to, const void *from, gfp_t gfp)
 {
 	const struct ka_type *type = copier->to.type;

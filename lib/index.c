@@ -103,7 +103,7 @@ static void clear_logged(struct ka_ref ref)
 	}
 }
 
-/* The high bit of each tag that is KA_TAG_REMOVED. */
+/* The high bit of each tag that is KA_TAG_REMOVED. Unlike ka_group_match(), this is exact. */
 static u64 removed_tags(u64 control)
 {
 	const u64 low = 0x7f * KA_TAG_ONES, other = control ^ KA_TAG_REMOVED * KA_TAG_ONES;
@@ -214,7 +214,7 @@ void ka_index_rebuild(struct ka_ref ref)
 	} while (ka_index_needs_siphash(ref));
 }
 
-/* Move to a new store of @groups, and fill it. */
+/* Replace the store with one for @groups, and rebuild. A failure leaves the old index as it was. */
 static int resize(struct ka_ref ref, size_t groups, size_t reserved, gfp_t gfp)
 {
 	const struct ka_store store = ka_table_groups(ref);

@@ -34,6 +34,7 @@
 
 #pragma GCC visibility push(hidden)
 
+/* Is @ptr in the @bytes from @start? One below @start wraps to a large offset. */
 static inline bool ka_is_within(const void *ptr, const void *start, size_t bytes)
 {
 	return (unsigned long)ptr - (unsigned long)start < bytes;
@@ -77,7 +78,7 @@ void ka_copier_end(struct ka_copier *copier);
 struct ka_appender {
 	struct ka_copier copier;
 	struct ka_growth growth;
-	size_t first, added, most;
+	size_t first, added, most;	/* the old length; copies made; copies reserved */
 };
 
 int __must_check ka_append_begin(struct ka_appender *ap, struct ka_ref to, struct ka_ref from,

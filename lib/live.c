@@ -64,7 +64,10 @@ static void rebuild_summary(struct ka_ref ref)
 	}
 }
 
-/* The first word from @word on that is not 0, or else the length. */
+/*
+ * The first word from @word on that is not 0, or else the length. The top level is scanned. Any
+ * other asks the level above, so the recursion is as deep as the summary.
+ */
 static size_t next_word(struct level level, size_t word)
 {
 	struct level above = level;

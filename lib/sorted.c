@@ -8,7 +8,10 @@
  */
 #include "internal.h"
 
-/* Merge the entries from @first on into those before. Returns the first rank that may change. */
+/*
+ * Merge the sorted entries from @first on into those before. The merge is stable, so a new
+ * entry follows an old one with the same key. Returns the first rank that may have changed.
+ */
 static size_t merge_tail(struct ka_ref ref, size_t first)
 {
 	const struct ka_order o = ka_sorted_order(ref, NULL);
@@ -107,7 +110,10 @@ static void zero_shared(struct ka_ref ref, size_t at, size_t later)
 	zero_shared_part(&ref.type->value, ka_array_slot(ref, at), ka_array_slot(ref, later));
 }
 
-/* The last of the entries that have the key of the one at @first. */
+/*
+ * Return the rank of the last entry that has the key of the one at @first. The others are to be
+ * destroyed, so any part that they share with it is zeroed.
+ */
 static size_t last_with_key(struct ka_ref ref, size_t first)
 {
 	size_t last = first;

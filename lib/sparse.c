@@ -8,6 +8,7 @@
  */
 #include "internal.h"
 
+/* The cursor is set up as if a loop had visited everything before @from. */
 int __ka_sparse_next(struct ka_ref ref, size_t from)
 {
 	struct ka_cursor at = { .index = from / KA_WORD_BITS + 1, .bits = -ka_bit_mask(from) };
@@ -141,7 +142,10 @@ int __ka_sparse_shrink(struct ka_ref ref, gfp_t gfp)
 }
 EXPORT_SYMBOL_KARENA(__ka_sparse_shrink);
 
-/* Copy each element through its hooks into the same slot of @to, which has no length yet. */
+/*
+ * Copy each element through its hooks into the same slot of @to, whose length is still 0. The
+ * bitmap of @to records the finished copies, so that a failure can destroy those.
+ */
 static int copy_elements(struct ka_ref to, struct ka_ref from, size_t slots, gfp_t gfp)
 {
 	unsigned long *done = memset(ka_live_words(to), 0, KA_WORDS_FOR(slots) * sizeof(long));

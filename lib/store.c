@@ -21,6 +21,7 @@ void __ka_store_poison(struct ka_buffer raw, size_t size, size_t was, size_t now
 }
 EXPORT_SYMBOL_KARENA(__ka_store_poison);
 
+/* An error, in the form that ka_store_set_buffer() expects. */
 static struct ka_buffer failure(int err)
 {
 	return (struct ka_buffer){ .len = -err };
@@ -45,6 +46,10 @@ static __always_inline void *heap_alloc(const struct ka_layout *layout, struct k
 	return ka_kvalloc(heap, cap * layout->size, gfp);
 }
 
+/*
+ * Returns memory for @cap elements that holds those of @raw, and frees the old buffer. Returns
+ * NULL, with @raw intact, on failure.
+ */
 static void *move_in_heap(struct ka_buffer raw, const struct ka_layout *layout,
 			  struct ka_heap *heap, size_t cap, gfp_t gfp)
 {

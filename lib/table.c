@@ -82,6 +82,7 @@ static void update_index(size_t from, size_t to, void *arg)
 	how->moved(from, to, how->ctx);
 }
 
+/* With a callback, the index is updated at each move. Either way it is rebuilt at the end. */
 void __ka_table_compact(struct ka_ref ref, ka_moved_fn *moved, void *ctx)
 {
 	struct compaction how = { ref, moved, ctx };
@@ -165,6 +166,7 @@ size_t __ka_table_remove_together(struct ka_ref ref, ka_test_fn *test, void *ctx
 }
 EXPORT_SYMBOL_KARENA(__ka_table_remove_together);
 
+/* The index is rebuilt rather than copied, since each table has its own seed. */
 int __ka_table_clone(struct ka_ref to, struct ka_ref from, gfp_t gfp)
 {
 	int err;

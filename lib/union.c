@@ -28,6 +28,7 @@ static void set_pending(struct ka_ref ref, size_t index, bool pending)
 	ka_live_assign(ref, index, !pending);
 }
 
+/* With no copy hook nothing can fail, so the copy need not be pending. */
 static int add_copy(struct ka_copier *copier, const void *entry, u64 hash, gfp_t gfp)
 {
 	const struct ka_ref ref = copier->to;
@@ -99,6 +100,10 @@ static size_t remove_pending(struct ka_ref ref)
 	return n;
 }
 
+/*
+ * With copy hooks, the old buffer of entries is kept until the end, so that a failure can
+ * return to it and leave pointers to entries valid.
+ */
 static int try_union(struct ka_ref ref, struct ka_ref with, size_t missing, gfp_t gfp)
 {
 	const struct ka_store slots = ka_array_store(ref);
@@ -132,6 +137,10 @@ static int try_union(struct ka_ref ref, struct ka_ref with, size_t missing, gfp_
 	return err;
 }
 
+/*
+ * @missing is how many keys of @with are not in the table. A rollback for SipHash is retried
+ * once, and reserve_index() then makes the switch.
+ */
 int __ka_table_union(struct ka_ref ref, struct ka_ref with, size_t missing, gfp_t gfp)
 {
 	ka_attribute_to(_RET_IP_);
