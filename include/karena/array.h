@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
  * Arrays: elements side by side, in storage that grows. All zeroes is an empty
- * array. The caller locks. docs/array.md describes each call.
+ * array. The caller locks. docs/array.md is the guide.
  *
  * Not for: elements that are pointed to, or that hold a list_head, a lock or a
  * timer. Growth moves elements as bytes; the chunked array does not.
@@ -135,6 +135,150 @@ __KA_COLD(size_t __must_check, name##_adopt, (struct name *v, struct name *donor
 __KA_ALLOCATES(name##_elem_t *, name##_detach, (struct name *v, size_t *len, gfp_t gfp),	\
 	       __ka_array_detach(__ka_ref(name, v), len, gfp))					\
 struct name
+
+/*
+ * Functions of: array
+ * A call that compares elements needs an .equal hook, unless they are integers, arrays of u8 or
+ * pointers. Pointers to characters need .equal or KA_ADDRESS_KEYS.
+ * Context: Any. A call that has @gfp may sleep if that allows it.
+ *
+ * size_t name_slack(const struct name *v)
+ *	Find how many more elements fit without an allocation.
+ *	Return: The capacity less the length.
+ *
+ * name_elem_t name_get_or(const struct name *v, size_t index, name_elem_t fallback)
+ *	Read an element by value.
+ *	Return: The element, or @fallback if @index is out of range.
+ *
+ * int name_push_unique(struct name *v, name_elem_t elem, gfp_t gfp)
+ *	Append @elem, unless an equal element is there.
+ *	Return: 0, -EEXIST or a growth error.
+ *
+ * int name_insert(struct name *v, size_t at, name_elem_t elem, gfp_t gfp)
+ *	Insert @elem before index @at, which may be the length.
+ *	Return: 0, a growth error or -ERANGE.
+ *
+ * int name_insert_range(struct name *v, size_t at, const name_elem_t *elems, size_t n, gfp_t gfp)
+ *	Insert @n elements before index @at, and take ownership of them. If they are in @v
+ *	itself, they are copied through the copy hook.
+ *	Return: 0, a growth error or -ERANGE. With its own elements, also a copy hook's error,
+ *	or -EINVAL if it has a destroy hook and no copy hook.
+ *
+ * int name_append(struct name *v, const name_elem_t *elems, size_t n, gfp_t gfp)
+ *	Insert @n elements at the end.
+ *	Return: As name_insert_range().
+ *
+ * void name_truncate(struct name *v, size_t len)
+ *	Destroy the elements from index @len on, if there are any. The memory is kept.
+ *
+ * int name_remove(struct name *v, size_t at)
+ *	Destroy the element at @at, and move the later ones down.
+ *	Return: 0, -ERANGE or -EBUSY.
+ *
+ * int name_swap_remove(struct name *v, size_t at)
+ *	Destroy the element at @at, and move the last into its place.
+ *	Return: 0, -ERANGE or -EBUSY.
+ *
+ * int name_find(const struct name *v, name_elem_t elem)
+ *	Find the first element that equals @elem.
+ *	Return: Its index, or -ENOENT.
+ *
+ * int name_find_last(const struct name *v, name_elem_t elem)
+ *	Find the last element that equals @elem.
+ *	Return: Its index, or -ENOENT.
+ *
+ * int name_find_if(const struct name *v, name_test_fn *test, void *ctx)
+ *	Find the first element for which test(&element, ctx) is true.
+ *	Return: Its index, or -ENOENT.
+ *
+ * bool name_contains(const struct name *v, name_elem_t elem)
+ *	Search for @elem.
+ *	Return: Whether an element equals it.
+ *
+ * bool name_equal(const struct name *a, const struct name *b)
+ *	Compare two arrays.
+ *	Return: Whether they have equal elements in the same order.
+ *
+ * size_t name_adopt(struct name *v, struct name *donor, size_t extra)
+ *	Ensure capacity for @extra more elements, by exchanging buffers with @donor if
+ *	necessary. It never allocates or frees. @donor must be empty, and have the same heap or
+ *	the same lifetime in the same arena.
+ *	Return: 0 if @v has the capacity; or else how much to reserve in @donor before trying
+ *	again; or SIZE_MAX after a report of misuse.
+ *
+ * name_elem_t *name_detach(struct name *v, size_t *len, gfp_t gfp)
+ *	Give the buffer and its elements to the caller, store their number in @len, and leave @v
+ *	empty. Inline elements are first copied to a new buffer. Free one from a heap with
+ *	ka_free().
+ *	Return: The buffer, or ZERO_SIZE_PTR if there is none. NULL for fixed storage, if the
+ *	copy fails, or in a callback.
+ */
+
+/*
+ * Functions of: array, chunked array
+ * Context: Any. A call that has @gfp may sleep if that allows it.
+ *
+ * int name_push(struct name *c, name_elem_t elem, gfp_t gfp)
+ *	Append @elem, and take ownership of it.
+ *	Return: 0 or a growth error.
+ *
+ * bool name_pop(struct name *c, name_elem_t *out)
+ *	Move the last element to @out. No hook runs.
+ *	Return: False if there is none.
+ *
+ * name_elem_t *name_last(const struct name *c)
+ *	Find the last element.
+ *	Return: A pointer to it, or NULL if there is none.
+ *
+ * int name_resize(struct name *c, size_t len, gfp_t gfp)
+ *	Set the length, by appending zeroed elements or destroying the last ones. A chunked
+ *	array frees the chunks that this empties, unless they were reserved.
+ *	Return: 0 or a growth error.
+ */
+
+/*
+ * Functions of: array, sparse array, chunked array
+ * Context: Any. A call that has @gfp may sleep if that allows it.
+ *
+ * name_elem_t *name_get(const struct name *c, size_t index)
+ *	Find the element at an index that may have none.
+ *	Return: A pointer to it, or NULL.
+ *
+ * name_elem_t *name_emplace(struct name *c, gfp_t gfp)
+ *	Add a zeroed element: at the end, or in a hole if a sparse array has one.
+ *	Return: A pointer to it, or NULL after a growth error.
+ */
+
+/*
+ * Functions of: array, sparse array, chunked array, map, set, sorted map
+ * Context: Any.
+ *
+ * name_elem_t *name_at(const struct name *c, size_t index)
+ *	Find the element at an index that must have one.
+ *	Return: A pointer to it; or NULL, with a report of misuse.
+ */
+
+/*
+ * Functions of: array, sparse array, map, set, sorted map
+ * Context: Any.
+ *
+ * size_t name_remove_if(struct name *c, name_test_fn *test, void *ctx)
+ *	Destroy each element for which test(&element, ctx) is true. The others keep their order.
+ *	Return: How many were removed.
+ */
+
+/*
+ * Functions of: array, sorted map
+ * Context: Any.
+ *
+ * name_elem_t *name_data(const struct name *c)
+ *	Find the elements, which are contiguous.
+ *	Return: A pointer to the first. It may be NULL if there are none.
+ *
+ * int name_remove_range(struct name *c, size_t at, size_t n)
+ *	Destroy the @n elements from index @at, and move the later ones down.
+ *	Return: 0, -ERANGE or -EBUSY.
+ */
 
 /**
  * ka_array_on_stack() - Declare an empty inline or fixed array, without zeroing its elements.

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
  * Bit arrays: bitmaps that grow. All zeroes is an empty one. The caller locks,
- * and nothing is atomic. docs/bit-array.md describes each call.
+ * and nothing is atomic. docs/bit-array.md is the guide.
  *
  * Not for: a size known when compiling, where DECLARE_BITMAP() does.
  */
@@ -61,6 +61,75 @@ __KA_COLD(int, name##_xor, (struct name *to, const struct name *from),				\
 __KA_COLD(bool, name##_equal, (const struct name *a, const struct name *b),			\
 	  __ka_bits_equal(__ka_ref(name, a), __ka_ref(name, b)))				\
 struct name
+
+/*
+ * Functions of: bit array
+ * Context: Any. A call that has @gfp may sleep if that allows it.
+ *
+ * int name_push(struct name *b, bool value, gfp_t gfp)
+ *	Append a bit.
+ *	Return: 0 or a growth error.
+ *
+ * int name_resize(struct name *b, size_t len, gfp_t gfp)
+ *	Set the length. New bits are 0.
+ *	Return: 0 or a growth error.
+ *
+ * bool name_test(const struct name *b, size_t at)
+ *	Read a bit that must exist.
+ *	Return: The bit; or past the end false, with a report of misuse.
+ *
+ * bool name_get(const struct name *b, size_t at)
+ *	Read a bit that may not exist.
+ *	Return: The bit, or false past the end.
+ *
+ * int name_set(struct name *b, size_t at)
+ *	Set a bit to 1.
+ *	Return: 0 or -ERANGE.
+ *
+ * int name_unset(struct name *b, size_t at)
+ *	Set a bit to 0.
+ *	Return: 0 or -ERANGE.
+ *
+ * int name_set_range(struct name *b, size_t at, size_t n)
+ *	Set the @n bits from @at to 1.
+ *	Return: 0 or -ERANGE.
+ *
+ * int name_unset_range(struct name *b, size_t at, size_t n)
+ *	Set the @n bits from @at to 0.
+ *	Return: 0 or -ERANGE.
+ *
+ * size_t name_count(const struct name *b)
+ *	Count the bits that are 1.
+ *	Return: The count.
+ *
+ * int name_find_set(const struct name *b, size_t from)
+ *	Find the first 1 at or after @from.
+ *	Return: Its index, or -ENOENT.
+ *
+ * int name_find_unset(const struct name *b, size_t from)
+ *	Find the first 0 at or after @from.
+ *	Return: Its index, or -ENOENT.
+ *
+ * int name_and(struct name *to, const struct name *from)
+ *	AND @from into @to. A shorter @from counts as padded with 0.
+ *	Return: 0, or -ERANGE if @from is longer.
+ *
+ * int name_or(struct name *to, const struct name *from)
+ *	OR @from into @to.
+ *	Return: 0, or -ERANGE if @from is longer.
+ *
+ * int name_xor(struct name *to, const struct name *from)
+ *	XOR @from into @to.
+ *	Return: 0, or -ERANGE if @from is longer.
+ *
+ * bool name_equal(const struct name *a, const struct name *b)
+ *	Compare two bit arrays.
+ *	Return: Whether they have the same length and bits.
+ *
+ * const unsigned long *name_words(const struct name *b)
+ *	Find the bitmap, to read it with the kernel's bitmap functions.
+ *	Return: A pointer to the first word. It may be NULL if there are no bits.
+ */
 
 /**
  * ka_bit_array_for_each() - Loop over the set bits. The body may set and unset any bit.

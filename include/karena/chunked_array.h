@@ -2,7 +2,7 @@
 /*
  * Chunked arrays: elements never move, and growth copies none of them, so they
  * may hold a list_head, a lock or a timer. All zeroes is an empty one. The caller
- * locks. docs/chunked-array.md describes each call.
+ * locks. docs/chunked-array.md is the guide.
  *
  * Not for: a handful of elements, since the first takes a chunk of up to 4 KiB.
  */
@@ -48,6 +48,15 @@ struct name
 
 #define KA_DEFINE_CHUNKED_ARRAY(name, type, ...)			\
 	KA_DEFINE_CHUNKED_ARRAY_IN(name, type, KA_DEFAULT_HEAP, __VA_ARGS__)
+
+/*
+ * Functions of: chunked array
+ * Context: Any.
+ *
+ * name_elem_t *name_run(const struct name *c, size_t index, size_t *n)
+ *	Find the elements from @index to the end of its chunk, and store their number in @n.
+ *	Return: A pointer to the first; or past the end NULL, with an @n of 0.
+ */
 
 /**
  * ka_chunked_array_for_each() - Loop over a chunked array. The body may push, but not shorten it.

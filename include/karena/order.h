@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
  * Algorithms over views: sorting, searching and binary heaps. One line defines
- * them for one comparison, which is inlined. docs/views.md describes each call.
+ * them for one comparison, which is inlined. docs/views.md is the guide.
  *
  * Not for: huge views in atomic context. Nothing here reschedules.
  */
@@ -51,5 +51,49 @@ __KA_COLD(const name##_elem_t *, name##_search,							\
 	  (struct view##_const v, __##name##_param key, void *ctx),				\
 	  ka_search(__ka_order(name, ctx, NULL), v.data, v.len, __ka_elem(name, key)))		\
 struct view
+
+/*
+ * Functions of: order
+ * @ctx is passed to the comparison. None of these reschedules.
+ * Context: Any. A call that has @gfp may sleep if that allows it.
+ *
+ * void name_sort(struct view v, void *ctx)
+ *	Sort in place, in O(n log n) at worst. It is not stable.
+ *
+ * int name_stable_sort(struct view v, void *ctx, gfp_t gfp)
+ *	Sort, and keep equal elements in order. For over 16 elements, it allocates scratch for
+ *	half of them from the default heap.
+ *	Return: 0, or -ENOMEM with the view unchanged.
+ *
+ * size_t name_dedupe(struct view v, void *ctx)
+ *	In a sorted view, keep the first of each run of equal elements, and swap the rest to the
+ *	end.
+ *	Return: How many are kept.
+ *
+ * bool name_is_sorted(struct view_const v, void *ctx)
+ *	Check the order.
+ *	Return: Whether no element is less than the one before it.
+ *
+ * size_t name_lower_bound(struct view_const v, name_elem_t key, void *ctx)
+ *	In a sorted view, find the first element that is not less than @key.
+ *	Return: Its index, or the length if there is none.
+ *
+ * size_t name_upper_bound(struct view_const v, name_elem_t key, void *ctx)
+ *	In a sorted view, find the first element that is greater than @key.
+ *	Return: Its index, or the length if there is none.
+ *
+ * const name_elem_t *name_search(struct view_const v, name_elem_t key, void *ctx)
+ *	In a sorted view, find the first element that equals @key.
+ *	Return: A pointer to it, or NULL.
+ *
+ * void name_heapify(struct view v, void *ctx)
+ *	Arrange the elements as a binary heap, with the least first.
+ *
+ * void name_heap_push(struct view v, void *ctx)
+ *	Add the last element to the binary heap that the others form.
+ *
+ * void name_heap_pop(struct view v, void *ctx)
+ *	Move the least element of a binary heap to the end, and make the others a heap again.
+ */
 
 #endif

@@ -2,7 +2,7 @@
 /*
  * Hash sets. Each key keeps its index for life. All zeroes is an empty set. The
  * caller locks, and since look-ups never write, readers can share the lock.
- * docs/map.md describes each call.
+ * docs/map.md is the guide.
  *
  * Not for: lockless readers, or keeping pointers to keys.
  */
@@ -38,6 +38,29 @@ __KA_HOT(int __must_check, name##_put, (struct name *s, __##name##_key_param key
 struct name
 
 #define KA_DEFINE_SET(name, type, ...)	KA_DEFINE_SET_IN(name, type, KA_DEFAULT_HEAP, __VA_ARGS__)
+
+/*
+ * Functions of: set
+ * Context: Any. A call that has @gfp may sleep if that allows it.
+ *
+ * name_key_t *name_get(const struct name *s, name_key_t key)
+ *	Look up a key.
+ *	Return: A pointer to the stored key, or NULL.
+ *
+ * int name_add(struct name *s, name_key_t key, gfp_t gfp)
+ *	Add @key if it is missing, and only then take ownership.
+ *	Return: 0, -EEXIST or a growth error.
+ *
+ * int name_put(struct name *s, name_key_t key, gfp_t gfp)
+ *	Add @key, and take ownership of it. If an equal key is present, that stays and @key is
+ *	destroyed. One with the same bytes is not, unless the set has .counted_keys.
+ *	Return: 0 or a growth error.
+ *
+ * void name_sort(struct name *s,
+ *   bool (*less)(const name_key_t *a, const name_key_t *b, void *ctx), void *ctx)
+ *	Compact the set and sort its keys, which changes their indices. The sort is not stable,
+ *	and allocates nothing. @less may not use the set.
+ */
 
 /**
  * ka_set_for_each() - Loop in the order of indices. The body may remove any key.

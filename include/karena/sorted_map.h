@@ -2,7 +2,7 @@
 /*
  * Sorted maps: an array of entries in the order of their keys, with no index. An
  * entry's index is its rank. All zeroes is an empty one. The caller locks.
- * docs/sorted-map.md describes each call.
+ * docs/sorted-map.md is the guide.
  *
  * Not for: many entries that change often. An add or a remove moves those after it.
  */
@@ -75,5 +75,28 @@ struct name
 /* As ka_map_keys() and ka_map_values(). */
 #define ka_sorted_map_keys(name, m, array, v, gfp)	__ka_export(name, m, .key, array, v, gfp)
 #define ka_sorted_map_values(name, m, array, v, gfp)	__ka_export(name, m, .value, array, v, gfp)
+
+/*
+ * Functions of: sorted map
+ * Context: Any. A call that has @gfp may sleep if that allows it.
+ *
+ * size_t name_lower_bound(const struct name *m, name_key_t key)
+ *	Find the first entry whose key is not less than @key.
+ *	Return: Its index, or the length if there is none.
+ *
+ * size_t name_upper_bound(const struct name *m, name_key_t key)
+ *	Find the first entry whose key is greater than @key.
+ *	Return: Its index, or the length if there is none.
+ *
+ * struct name_range name_range(const struct name *m, name_key_t from, name_key_t to)
+ *	Find the entries with keys from @from up to, but not including, @to.
+ *	Return: Their .data and .len, for ka_view_for_each(). NULL and 0 if there are none.
+ *
+ * int name_build(struct name *m, const name_elem_t *entries, size_t n, gfp_t gfp)
+ *	Add @n entries in any order, and take ownership of them. Of entries with one key, the
+ *	last stays and the others are destroyed. It needs capacity for all of them, and a map in
+ *	a heap allocates scratch for half.
+ *	Return: 0 or a growth error.
+ */
 
 #endif

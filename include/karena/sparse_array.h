@@ -2,7 +2,7 @@
 /*
  * Sparse arrays: each element keeps its index for life, and the holes that
  * removals leave are reused. All zeroes is an empty one. The caller locks.
- * docs/sparse-array.md describes each call.
+ * docs/sparse-array.md is the guide.
  *
  * Not for: keeping pointers to elements, choosing indices, or lockless readers.
  */
@@ -75,6 +75,49 @@ struct name
 
 #define KA_DEFINE_SPARSE_ARRAY(name, type, ...)				\
 	KA_DEFINE_SPARSE_ARRAY_IN(name, type, KA_DEFAULT_HEAP, __VA_ARGS__)
+
+/*
+ * Functions of: sparse array
+ * Context: Any. A call that has @gfp may sleep if that allows it.
+ *
+ * int name_add(struct name *s, name_elem_t elem, gfp_t gfp)
+ *	Add @elem, in a hole if there is one, and take ownership of it.
+ *	Return: Its index, or a growth error.
+ *
+ * int name_remove(struct name *s, size_t index)
+ *	Destroy an element, which leaves a hole.
+ *	Return: 0, -ERANGE or -EBUSY.
+ *
+ * int name_take(struct name *s, size_t index, name_elem_t *out)
+ *	Move an element to @out, which leaves a hole. No hook runs.
+ *	Return: 0, -ERANGE or -EBUSY.
+ */
+
+/*
+ * Functions of: sparse array, map, set
+ * Context: Any.
+ *
+ * bool name_is_valid(const struct name *c, size_t index)
+ *	Test an index, which may be out of range.
+ *	Return: Whether it has an element.
+ *
+ * int name_next(const struct name *c, size_t from)
+ *	Find the first element at or after index @from.
+ *	Return: Its index, or -ENOENT.
+ *
+ * void name_compact(struct name *c, ka_moved_fn *moved, void *ctx)
+ *	Move the elements down over the holes, in order. Unless @moved is NULL, moved(from, to,
+ *	ctx) is called after each change of index. No memory is freed.
+ */
+
+/*
+ * Functions of: sparse array, map, set, sorted map
+ * Context: Any.
+ *
+ * size_t name_index_of(const struct name *c, const name_elem_t *elem)
+ *	Convert a pointer to one of its elements. The pointer is not checked.
+ *	Return: The element's index.
+ */
 
 /**
  * ka_sparse_array_for_each() - Loop in the order of indices. The body may remove any element.

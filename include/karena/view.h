@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
  * Views: a pointer and a length, over elements that someone else owns. They are
- * passed by value. The static array is here too. docs/views.md describes each call.
+ * passed by value. The static array is here too. docs/views.md is the guide.
  *
  * Not for: keeping across anything that moves the elements.
  */
@@ -69,6 +69,52 @@ __KA_WITH(name##_elem_t tmp, void, name##_reverse, (struct name v),				\
 	  ka_reverse(v.data, v.len, sizeof(tmp), &tmp))						\
 struct name
 
+/*
+ * Functions of: view
+ * A view is passed by value. struct name_const has the same members as struct name, .data and
+ * .len, but its elements are const.
+ * Context: Any.
+ *
+ * struct name name_of(name_elem_t *data, size_t len)
+ *	Make a view of @len elements.
+ *	Return: The view.
+ *
+ * name_elem_t *name_get(struct name v, size_t index)
+ *	Find the element at an index that may be out of range.
+ *	Return: A pointer to it, or NULL.
+ *
+ * name_elem_t *name_at(struct name v, size_t index)
+ *	Find the element at an index that must be in range.
+ *	Return: A pointer to it; or NULL, with a report of misuse.
+ *
+ * struct name name_slice(struct name v, size_t at, size_t n)
+ *	Make a view of the @n elements from index @at.
+ *	Return: The view; or for a bad range an empty one, with a report of misuse.
+ *
+ * void name_reverse(struct name v)
+ *	Reverse the elements in place.
+ *
+ * struct name_const name_as_const(struct name v)
+ *	Convert a view.
+ *	Return: A const view of the same elements.
+ *
+ * struct name_const name_const_of(const name_elem_t *data, size_t len)
+ *	Make a const view of @len elements.
+ *	Return: The view.
+ *
+ * const name_elem_t *name_const_get(struct name_const v, size_t index)
+ *	Find an element of a const view.
+ *	Return: As name_get().
+ *
+ * const name_elem_t *name_const_at(struct name_const v, size_t index)
+ *	Find an element of a const view.
+ *	Return: As name_at().
+ *
+ * struct name_const name_const_slice(struct name_const v, size_t at, size_t n)
+ *	Make a view of part of a const view.
+ *	Return: As name_slice().
+ */
+
 /**
  * ka_view_of() - A view of all of an array, a static array or a sorted map.
  * @view: The view's type.
@@ -124,5 +170,30 @@ __KA_HOT(name##_elem_t *, name##_get, (const struct name *a, size_t index),			\
 __KA_HOT(name##_elem_t *, name##_at, (const struct name *a, size_t index),			\
 	 ka_view_at(a->items, n, sizeof(*a->items), index, __func__))				\
 struct name
+
+/*
+ * Functions of: static array
+ * Context: Any.
+ *
+ * size_t name_len(const struct name *a)
+ *	Count the elements.
+ *	Return: The n of its definition.
+ *
+ * name_elem_t *name_data(const struct name *a)
+ *	Find the elements.
+ *	Return: A pointer to the first.
+ *
+ * struct view name_view(struct name *a)
+ *	Make a view of all the elements.
+ *	Return: The view.
+ *
+ * name_elem_t *name_get(const struct name *a, size_t index)
+ *	Find the element at an index that may be out of range.
+ *	Return: A pointer to it, or NULL.
+ *
+ * name_elem_t *name_at(const struct name *a, size_t index)
+ *	Find the element at an index that must be in range.
+ *	Return: A pointer to it; or NULL, with a report of misuse.
+ */
 
 #endif
