@@ -221,7 +221,8 @@ size_t __ka_array_adopt(struct ka_ref ref, struct ka_ref donor, size_t extra)
 	if (!ka_check_busy(ref, KA_IDLE) || !ka_check_busy(donor, KA_IDLE))
 		return SIZE_MAX;
 	if (!may_adopt(ref, donor)) {
-		ka_warn_misuse(KA_MISUSE_STORAGE, "adopt: the donor must be empty, of the same heap");
+		ka_warn_misuse(KA_MISUSE_STORAGE,
+			       "adopt: the donor must be empty, of the same heap");
 		return SIZE_MAX;
 	}
 	if (other.raw->cap < len || extra > other.raw->cap - len)

@@ -76,7 +76,7 @@ struct name
  */
 #define ka_chunked_array_for_each_chunk(name, array, chunk)					\
 	__ka_checked_loop(name, 1 << KA_CHUNKED, array, chunk, ka_loop_start, ka_chunked_step_run, \
-			  struct { __ka_elem_t(name) *data; size_t len; } chunk,		\
+			  struct { __ka_elem_ptr(name) data; size_t len; } chunk,		\
 			  (chunk.data = (void *)chunk##_loop.at.elem,				\
 			   chunk.len = chunk##_loop.at.len))
 

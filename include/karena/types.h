@@ -41,15 +41,16 @@
 #define __ka_2nd(a, b, ...)		b
 #define __ka_3rd(a, b, c, ...)		c
 #define __ka_4th(a, b, c, d, ...)	d
+#define __ka_keep(...)			__VA_ARGS__
+#define __ka_drop(...)
 #define __ka_apply(macro, args)		macro args
 
 /*
  * For a @name that was written as "struct name", the first of these is an error, and the second
- * is the name alone. For any other, the first is empty.
+ * is the name alone. For any other, the first is empty. See __ka_keyword_struct.
  */
-#define __ka_reject_struct(name)	__ka_apply(__ka_2nd, (__ka_keyword_##name, ,))
-#define __ka_without_struct(name)	__ka_apply(__ka_3rd, (__ka_keyword_##name, , name))
-#define __ka_keyword_struct		, _Pragma("GCC error \"write the name without 'struct'\""),
+#define __ka_reject_struct(name)	__ka_apply(__ka_2nd, (__ka_keyword_##name, __ka_drop()))
+#define __ka_without_struct(name)	__ka_apply(__ka_3rd, (__ka_keyword_##name, 0, name))
 
 /**
  * ka_scoped() - The type of a container or arena that is released when its scope ends.

@@ -277,11 +277,11 @@ __KA_ALLOCATES(int, name##_clone, (struct name *to, const struct name *from, gfp
 #define __ka_checked_loop(name, ...)					\
 	__ka_reject_struct(name) __ka_apply(__ka_loop, (__ka_without_struct(name), __VA_ARGS__))
 
-#define __ka_elem_t(name)	__ka_expand(__ka_without_struct(name), _elem_t)
+#define __ka_elem_ptr(name)	__ka_expand(__ka_without_struct(name), _elem_t) *
 
 /* A loop whose variable points to each element. */
 #define __ka_for_each(name, kinds, container, it, start, step)					\
-	__ka_checked_loop(name, kinds, container, it, start, step, __ka_elem_t(name) *it,	\
+	__ka_checked_loop(name, kinds, container, it, start, step, __ka_elem_ptr(name) it,	\
 			  it = (void *)it##_loop.at.elem)
 
 #endif

@@ -44,8 +44,8 @@
 	(__ka_is_integer(type) || __ka_is_bytes(type) ||		\
 	 (__ka_is_pointer(type) && (!__ka_is_string(type) || (given) & KA_HAS_BY_ADDRESS)))
 
-#define __ka_keep(...)		__VA_ARGS__
-#define __ka_drop(...)
+/* What "struct name" pastes to in __ka_reject_struct(): two more arguments before the name. */
+#define __ka_keyword_struct	0, _Pragma("GCC error \"write the name without 'struct'\""),
 
 /*
  * @yes if @x is a tuple of four, as a storage is. Unpacked, that moves @yes to sixth place. Any
