@@ -30,7 +30,6 @@
 #include <karena/internal/chunked.h>
 #include <karena/internal/sorted.h>
 #include <karena/internal/table.h>
-#include <karena/internal/task.h>
 
 #pragma GCC visibility push(hidden)
 

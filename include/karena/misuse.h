@@ -6,7 +6,7 @@
 #ifndef _KARENA_MISUSE_H
 #define _KARENA_MISUSE_H
 
-#include <karena/types.h>
+#include <karena/internal/task.h>
 
 /**
  * enum ka_misuse - What a caller did wrong.
@@ -57,8 +57,7 @@ struct ka_trap {
 	enum ka_misuse kind;
 	char message[KA_MESSAGE_MAX];
 	/* private: */
-	const void *task;
-	struct ka_trap *next;
+	struct ka_task_frame frame;
 };
 
 /**

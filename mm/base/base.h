@@ -70,7 +70,6 @@ const char *ka_label(char label[KA_LABEL_SIZE], const char *name);
 void *ka_name_key(const char *name, size_t len);
 
 /* misuse.c */
-extern raw_spinlock_t ka_traps_lock;
 void ka_warn_kfrees(const char *heap_name, unsigned int n);
 
 #pragma GCC visibility pop

@@ -5,52 +5,24 @@
  */
 #include "base.h"
 
-DEFINE_RAW_SPINLOCK(ka_traps_lock);
-static struct ka_trap *traps;	/* the newest first */
-
 void ka_trap_begin(struct ka_trap *trap)
 {
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&ka_traps_lock, flags);
-	*trap = (struct ka_trap){ .task = ka_task(), .next = traps };
-	traps = trap;
-	raw_spin_unlock_irqrestore(&ka_traps_lock, flags);
+	*trap = (struct ka_trap){};
+	ka_task_push(KA_TRAP_STACK, &trap->frame);
 }
 EXPORT_SYMBOL_KARENA(ka_trap_begin);
 
 enum ka_misuse ka_trap_end(struct ka_trap *trap)
 {
-	struct ka_trap **link = &traps;
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&ka_traps_lock, flags);
-	while (*link && *link != trap)
-		link = &(*link)->next;
-	if (*link)
-		*link = trap->next;
-	raw_spin_unlock_irqrestore(&ka_traps_lock, flags);
+	ka_task_pop(KA_TRAP_STACK, &trap->frame);
 	return trap->kind;
 }
 EXPORT_SYMBOL_KARENA(ka_trap_end);
 
-static struct ka_trap *own_trap(void)
-{
-	const void *task = ka_task();
-	struct ka_trap *trap;
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&ka_traps_lock, flags);
-	trap = traps;
-	while (trap && trap->task != task)
-		trap = trap->next;
-	raw_spin_unlock_irqrestore(&ka_traps_lock, flags);
-	return trap;
-}
-
 void ka_warn_misuse(enum ka_misuse kind, const char *fmt, ...)
 {
-	struct ka_trap *trap = own_trap();
+	struct ka_task_frame *top = ka_task_top(KA_TRAP_STACK);
+	struct ka_trap *trap = top ? container_of(top, struct ka_trap, frame) : NULL;
 	char message[KA_MESSAGE_MAX];
 	va_list args;
 

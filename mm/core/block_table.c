@@ -5,12 +5,6 @@
  */
 #include "core.h"
 
-void ka_blocks_init(struct ka_blocks *blocks)
-{
-	raw_spin_lock_init(&blocks->lock);
-	INIT_LIST_HEAD(&blocks->paged);
-}
-
 /* The block that @ptr is in, or NULL. */
 static struct ka_block *find_around(const struct ka_blocks *blocks, const void *ptr)
 {
@@ -23,10 +17,9 @@ static struct ka_block *find_around(const struct ka_blocks *blocks, const void *
 /* The block that starts at @ptr, or NULL. */
 static struct ka_block *find(const struct ka_blocks *blocks, const void *ptr)
 {
-	struct ka_extent *extent = ka_ranges_floor(&blocks->ranges, ptr);
+	struct ka_block *block = find_around(blocks, ptr);
 
-	lockdep_assert_held(&blocks->lock);
-	return extent && extent->start == ptr ? ka_block_of(extent) : NULL;
+	return block && block->extent.start == ptr ? block : NULL;
 }
 
 /* Add @block to the sums, or for a @sign of -1 take it off. */
@@ -127,38 +120,25 @@ enum ka_misuse ka_blocks_identify(struct ka_blocks *blocks, struct ka_object *ob
 	return kind;
 }
 
-/* Mark the block at @ptr as waiting for a grace period. False if it is marked, or is gone. */
-bool ka_blocks_defer(struct ka_blocks *blocks, const void *ptr)
+/*
+ * Mark the block that @obj->ptr points into as waiting for a grace period, or as not, and fill in
+ * @obj. Returns false if it is so already, or is gone.
+ */
+bool ka_blocks_defer(struct ka_blocks *blocks, struct ka_object *obj, bool defer)
 {
 	struct ka_block *block;
 	unsigned long flags;
-	bool marked;
+	bool changed;
 
 	raw_spin_lock_irqsave(&blocks->lock, flags);
-	block = find(blocks, ptr);
-	marked = block && !block->deferred;
-	if (marked)
-		block->deferred = true;
-	raw_spin_unlock_irqrestore(&blocks->lock, flags);
-	return marked;
-}
-
-/* Undo that for the block that @inside points into, and fill in @obj. */
-bool ka_blocks_undefer(struct ka_blocks *blocks, const void *inside, struct ka_object *obj)
-{
-	struct ka_block *block;
-	unsigned long flags;
-	bool found;
-
-	raw_spin_lock_irqsave(&blocks->lock, flags);
-	block = find_around(blocks, inside);
-	found = block && block->deferred;
-	if (found) {
-		block->deferred = false;
+	block = find_around(blocks, obj->ptr);
+	changed = block && block->deferred != defer;
+	if (changed) {
+		block->deferred = defer;
 		describe(block, obj);
 	}
 	raw_spin_unlock_irqrestore(&blocks->lock, flags);
-	return found;
+	return changed;
 }
 
 /* kfree() is about to get @ptr. If that frees it, karena must not free it again. */

@@ -21,8 +21,7 @@ static bool is_on_node_of(const struct ka_cache *cache, const struct ka_bin *bin
 /* Make @top the active bundle of the caller's cache, or else release it. */
 static void install(struct ka_bin *bin, void **top)
 {
-	struct ka_irq_state irq;
-	struct ka_cache *cache = ka_cache_lock(bin->heap, 0, &irq);
+	struct ka_cache *cache = ka_cache_lock(bin->heap);
 
 	if (is_on_node_of(cache, bin)) {
 		void **active = cache->active[bin->cls];
@@ -30,7 +29,7 @@ static void install(struct ka_bin *bin, void **top)
 		WRITE_ONCE(cache->active[bin->cls], top);
 		top = active;
 	}
-	ka_cache_unlock(&irq);
+	ka_cache_unlock();
 	ka_bundle_release(bin, top);
 }
 
@@ -68,15 +67,14 @@ static void *refill(struct ka_heap *heap, unsigned int cls, int node, void **emp
 /* A free object from @node, which may be NUMA_NO_NODE. It still has its free mark. */
 void *ka_cache_get(struct ka_heap *heap, unsigned int cls, int node, gfp_t gfp)
 {
-	struct ka_irq_state irq;
-	struct ka_cache *cache = ka_cache_lock(heap, 0, &irq);
+	struct ka_cache *cache = ka_cache_lock(heap);
 	const int local = cache ? (int)ka_tag_node(heap, cache->tag) : ka_local_node();
 	void **top, *obj;
 
 	if (node == NUMA_NO_NODE)
 		node = local;
 	if (!cache || node != local) {
-		ka_cache_unlock(&irq);
+		ka_cache_unlock();
 		return get_uncached(heap, cls, node, gfp);
 	}
 	top = cache->active[cls];
@@ -85,7 +83,7 @@ void *ka_cache_get(struct ka_heap *heap, unsigned int cls, int node, gfp_t gfp)
 	obj = top[-1];
 	if (obj)
 		WRITE_ONCE(cache->active[cls], top - 1);
-	ka_cache_unlock(&irq);
+	ka_cache_unlock();
 	return obj ?: refill(heap, cls, local, top, gfp);
 }
 
@@ -104,12 +102,11 @@ static void flush_and_put(struct ka_bin *bin, void *obj, void **full)
 /* @obj has its free mark. If it is from another node, it goes straight to its pool. */
 void ka_cache_put(struct ka_bin *bin, void *obj)
 {
-	struct ka_irq_state irq;
-	struct ka_cache *cache = ka_cache_lock(bin->heap, 0, &irq);
+	struct ka_cache *cache = ka_cache_lock(bin->heap);
 	void **top;
 
 	if (!is_on_node_of(cache, bin)) {
-		ka_cache_unlock(&irq);
+		ka_cache_unlock();
 		ka_pools_put(bin, &obj, 1);
 		return;
 	}
@@ -117,34 +114,12 @@ void ka_cache_put(struct ka_bin *bin, void *obj)
 	if (ka_bundle_full(top))
 		top = ka_cache_rotate(cache, bin->cls);
 	if (ka_bundle_full(top)) {
-		ka_cache_unlock(&irq);
+		ka_cache_unlock();
 		flush_and_put(bin, obj, top);
 		return;
 	}
 	*top = obj;
 	barrier();	/* the child of a fork() must not find the top above an unwritten entry */
 	WRITE_ONCE(cache->active[bin->cls], top + 1);
-	ka_cache_unlock(&irq);
-}
-
-/* Release one bundle. Returns false if there is no such cache. */
-static bool drain_one(struct ka_heap *heap, unsigned int above, unsigned int cls)
-{
-	struct ka_irq_state irq;
-	struct ka_cache *cache = ka_cache_lock(heap, above, &irq);
-	struct ka_bin *bin = cache ? ka_bin_find(heap, ka_tag_node(heap, cache->tag), cls) : NULL;
-	void **top = cache ? ka_cache_rotate(cache, cls) : KA_NO_BUNDLE;
-
-	ka_cache_unlock(&irq);
-	ka_bundle_release(bin, top);
-	return cache;
-}
-
-/* Drain the caller's cache, and those of the contexts that can interrupt it. */
-void ka_cache_drain_local(struct ka_heap *heap, u64 classes)
-{
-	for (unsigned int above = 0; classes; above++)
-		for (unsigned int i = 0; i < 2 * KA_CLASSES; i++)
-			if (classes >> i / 2 & 1 && !drain_one(heap, above, i / 2))
-				return;
+	ka_cache_unlock();
 }

@@ -25,8 +25,8 @@
  *	          in the kernel, a bucket of the kfree() probe
  *	            heap->blocks.lock or bin->lock
  *
- * ka_traps_lock is taken under none of the last four. The last two levels are raw, because
- * ka_free_rcu() takes them, and is allowed wherever kfree_rcu() is.
+ * The last two levels are raw, because ka_free_rcu() takes them, and is allowed wherever
+ * kfree_rcu() is.
  *
  * While a cache is locked, no lock is taken and nothing is allocated. Nothing is allocated
  * or freed under the last four levels. No spinlock is held for more than one bundle's objects
@@ -182,7 +182,6 @@ void ka_bins_for_each(struct ka_heap *heap, void (*fn)(struct ka_bin *bin, void 
 /* cache.c */
 void *ka_cache_get(struct ka_heap *heap, unsigned int cls, int node, gfp_t gfp);
 void ka_cache_put(struct ka_bin *bin, void *obj);
-void ka_cache_drain_local(struct ka_heap *heap, u64 classes);
 
 /* cache_drain.c */
 bool ka_cache_holds(const struct ka_cache *cache, u64 classes);
@@ -216,12 +215,10 @@ static inline struct ka_block *ka_block_of(struct ka_extent *extent)
 	return container_of(extent, struct ka_block, extent);
 }
 
-void ka_blocks_init(struct ka_blocks *blocks);
 struct ka_block *ka_blocks_insert(struct ka_blocks *blocks, struct ka_block *block);
 struct ka_block *ka_blocks_remove(struct ka_blocks *blocks, const void *ptr);
 enum ka_misuse ka_blocks_identify(struct ka_blocks *blocks, struct ka_object *obj);
-bool ka_blocks_defer(struct ka_blocks *blocks, const void *ptr);
-bool ka_blocks_undefer(struct ka_blocks *blocks, const void *inside, struct ka_object *obj);
+bool ka_blocks_defer(struct ka_blocks *blocks, struct ka_object *obj, bool defer);
 void ka_blocks_note_kfree(struct ka_blocks *blocks, const void *ptr);
 unsigned int ka_blocks_count_kfrees(struct ka_blocks *blocks);
 
@@ -280,15 +277,13 @@ void ka_cpus_exit(struct ka_heap *heap);
 void ka_cpus_bypass(struct ka_heap *heap, bool bypass);
 /* Call @fn for each cache of @heap, wherever it is and whoever is using it. */
 void ka_cpus_for_each(struct ka_heap *heap, ka_cache_fn *fn, void *arg);
-/*
- * This CPU's cache for the context that is @above levels over the caller's, or NULL if
- * there is none. ka_cache_unlock(irq) follows either way.
- */
-struct ka_cache *ka_cache_lock(struct ka_heap *heap, unsigned int above, struct ka_irq_state *irq);
 
 /* kernel/drain.c and user/drain.c */
 
-/* Have every CPU release its bundles of @classes. Works wherever kmalloc() with @gfp does. */
+/*
+ * Release this CPU's bundles of @classes, and have the other CPUs release theirs. This works
+ * wherever kmalloc() with @gfp does.
+ */
 void ka_cpus_drain_soon(struct ka_heap *heap, u64 classes, gfp_t gfp);
 
 #pragma GCC visibility pop

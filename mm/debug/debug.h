@@ -16,8 +16,6 @@
 #ifndef KA_DEBUG_H
 #define KA_DEBUG_H
 
-#include <karena/internal/task.h>
-
 #include "../core/core.h"
 
 #pragma GCC visibility push(hidden)

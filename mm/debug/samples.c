@@ -16,14 +16,6 @@ static struct ka_published *find(struct ka_debug *debug, const void *key)
 	return extent ? container_of(extent, struct ka_published, key) : NULL;
 }
 
-static struct ka_published *add(struct ka_debug *debug, struct ka_published *entry)
-{
-	ka_tree_insert(&debug->published_by_name, &entry->key);
-	list_add_tail(&entry->link, &debug->published);
-	debug->nr_published++;
-	return entry;
-}
-
 /* Takes *@fresh if the name is new. -ENOMEM means that it needs one. */
 static int update(struct ka_debug *debug, const void *key, size_t used, size_t allocated,
 		  struct ka_published **fresh)
@@ -35,12 +27,15 @@ static int update(struct ka_debug *debug, const void *key, size_t used, size_t a
 
 	spin_lock_irqsave(&debug->lock, flags);
 	entry = find(debug, key);
-	if (!entry && debug->nr_published == MAX_NAMES) {
-		err = -ENOSPC;
-	} else if (!entry && !*fresh) {
-		err = -ENOMEM;
+	if (!entry && *fresh && debug->nr_published < MAX_NAMES) {
+		entry = ka_keep(*fresh);
+		ka_tree_insert(&debug->published_by_name, &entry->key);
+		list_add_tail(&entry->link, &debug->published);
+		debug->nr_published++;
+	}
+	if (!entry) {
+		err = debug->nr_published == MAX_NAMES ? -ENOSPC : -ENOMEM;
 	} else {
-		entry = entry ?: add(debug, ka_keep(*fresh));
 		entry->used = used;
 		entry->allocated = allocated;
 		entry->samples++;

@@ -54,7 +54,8 @@ static int heap_init(struct ka_heap *heap, const char *name, const struct ka_hea
 	memset(heap->bins, 0, table);
 	memcpy(heap->name, name, strlen(name));
 	spin_lock_init(&heap->lock);
-	ka_blocks_init(&heap->blocks);
+	raw_spin_lock_init(&heap->blocks.lock);
+	INIT_LIST_HEAD(&heap->blocks.paged);
 	INIT_LIST_HEAD(&heap->spares);
 	if (ka_debug_init(heap) || heap_register(heap)) {
 		ka_debug_exit(heap);

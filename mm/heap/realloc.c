@@ -119,7 +119,8 @@ static void *grow(struct ka_heap *heap, const struct ka_object *obj, const struc
 	return grown;
 }
 
-static void *allocate(struct ka_heap *heap, const struct ka_request *req)
+/* ka_alloc(), with the caller that @req names. */
+static __always_inline void *allocate(struct ka_heap *heap, const struct ka_request *req)
 {
 	void *obj;
 
@@ -195,19 +196,9 @@ void *ka_kvrealloc(struct ka_heap *heap, void *ptr, size_t size, gfp_t gfp)
 }
 EXPORT_SYMBOL_KARENA(ka_kvrealloc);
 
-/* ka_alloc(), on behalf of whoever called the function that this is in. */
-static __always_inline void *alloc_for_caller(struct ka_heap *heap, size_t size, gfp_t gfp)
-{
-	void *obj;
-
-	if (ka_alloc_fast(heap, size, gfp, &obj))
-		return obj;
-	return ka_alloc_request(heap, KA_REQUEST(size, 1, NUMA_NO_NODE, gfp, false));
-}
-
 void *ka_memdup(struct ka_heap *heap, const void *src, size_t size, gfp_t gfp)
 {
-	void *copy = alloc_for_caller(heap, size, gfp);
+	void *copy = allocate(heap, KA_REQUEST(size, 1, NUMA_NO_NODE, gfp, false));
 
 	return ZERO_OR_NULL_PTR(copy) ? copy : memcpy(copy, src, size);
 }
@@ -216,7 +207,7 @@ EXPORT_SYMBOL_KARENA(ka_memdup);
 static __always_inline char *copy_string(struct ka_heap *heap, const char *str, size_t len,
 					 gfp_t gfp)
 {
-	char *copy = alloc_for_caller(heap, len + 1, gfp);
+	char *copy = allocate(heap, KA_REQUEST(len + 1, 1, NUMA_NO_NODE, gfp, false));
 
 	if (!copy)
 		return NULL;

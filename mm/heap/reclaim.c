@@ -22,10 +22,8 @@ void ka_drain_shared(struct ka_heap *heap)
 /* Drain all that needs no wait, and ask the other CPUs to drain their caches. */
 void ka_drain_now(struct ka_heap *heap, gfp_t gfp)
 {
-	if (atomic_long_read(&heap->bundle_bytes)) {
-		ka_cache_drain_local(heap, KA_ALL_CLASSES);
+	if (atomic_long_read(&heap->bundle_bytes))
 		ka_cpus_drain_soon(heap, KA_ALL_CLASSES, gfp);
-	}
 	ka_drain_shared(heap);
 }
 
@@ -68,10 +66,8 @@ void ka_drain_stale(struct ka_heap *heap, size_t coming, gfp_t gfp)
 	if (likely(growth + coming < step) || !atomic_long_try_cmpxchg(&heap->growth, &growth, 0))
 		return;
 	ka_bins_for_each(heap, drain_if_stale, &classes);
-	if (classes) {
-		ka_cache_drain_local(heap, classes);
+	if (classes)
 		ka_cpus_drain_soon(heap, classes, gfp);
-	}
 }
 
 /* Report the objects that kfree() has been given. May sleep. */

@@ -34,7 +34,7 @@ static unsigned long shrink(struct ka_heap *heap)
 	const long before = atomic_long_read(&heap->footprint);
 	long after;
 
-	ka_cache_drain_local(heap, KA_ALL_CLASSES);
+	ka_drain_local(heap, KA_ALL_CLASSES);
 	ka_cpus_drain_start(heap);
 	ka_drain_shared(heap);
 	after = atomic_long_read(&heap->footprint);

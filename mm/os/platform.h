@@ -15,7 +15,6 @@
  * ka_is_vmalloc(ptr)
  * ka_dma_align(size)		how much of KA_DMA_ALIGN kmalloc gives an object of this size
  * ka_count_reclaimable(node, bytes)	add to what the system is told the shrinker can free
- * ka_task()			the calling task, or NULL in an interrupt
  * ka_block_record_alloc(size, gfp), ka_block_record_cost(size)
  *				ka_record_alloc() for a block's record, and what that takes
  * struct ka_backing		what the platform needs to free a block's memory

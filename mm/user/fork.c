@@ -37,7 +37,6 @@ static void lock_all(void)
 		spin_lock(&heap->blocks.lock);
 		ka_bins_for_each(heap, lock_bin, NULL);
 	}
-	spin_lock(&ka_traps_lock);
 	ka_slabs_lock_all();
 	mutex_lock(&ka_runs_lock);
 }
@@ -48,7 +47,6 @@ static void unlock_all(void)
 
 	mutex_unlock(&ka_runs_lock);
 	ka_slabs_unlock_all();
-	spin_unlock(&ka_traps_lock);
 	list_for_each_entry(heap, &ka_heaps, link) {
 		ka_bins_for_each(heap, unlock_bin, NULL);
 		spin_unlock(&heap->blocks.lock);

@@ -9,7 +9,7 @@
 
 #include <karena/types.h>
 
-enum ka_task_stack { KA_COPIER_STACK, KA_CALLER_STACK, KA_TASK_STACKS };
+enum ka_task_stack { KA_COPIER_STACK, KA_CALLER_STACK, KA_TRAP_STACK, KA_TASK_STACKS };
 
 struct ka_task_frame {
 	struct ka_task_frame *next;
@@ -18,6 +18,7 @@ struct ka_task_frame {
 
 #pragma GCC visibility push(hidden)
 void ka_task_push(enum ka_task_stack stack, struct ka_task_frame *frame);
+/* @frame need not be the newest, or be there at all. */
 void ka_task_pop(enum ka_task_stack stack, struct ka_task_frame *frame);
 struct ka_task_frame *ka_task_top(enum ka_task_stack stack);
 

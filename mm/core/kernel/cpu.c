@@ -11,7 +11,11 @@ static_assert(sizeof(struct ka_cpu) <= 4096);
 /* What the fast paths use while they are turned off: no bundles, and tags that no pool has. */
 static struct ka_cpu __percpu *bypass_caches;
 
-struct ka_cache *ka_cache_lock(struct ka_heap *heap, unsigned int above, struct ka_irq_state *irq)
+/*
+ * This CPU's cache for the context that is @above levels over the caller's, or NULL if there is
+ * none. ka_cache_unlock() follows either way. Another context's cache needs interrupts off too.
+ */
+struct ka_cache *ka_cache_lock_above(struct ka_heap *heap, unsigned int above)
 {
 	unsigned int context = above, count;
 	struct ka_cache *caches;
@@ -20,9 +24,6 @@ struct ka_cache *ka_cache_lock(struct ka_heap *heap, unsigned int above, struct 
 	count = preempt_count();
 	if (!ka_is_outermost(count))
 		context += ka_context_of(count);
-	irq->masked = above;
-	if (irq->masked)
-		local_irq_save(irq->flags);
 	caches = READ_ONCE(raw_cpu_ptr(heap->percpu.cpus)->usable);
 	return caches && context < KA_CONTEXTS ? caches + context : NULL;
 }

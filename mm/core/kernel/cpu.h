@@ -27,26 +27,19 @@ struct ka_cpu_set {
 
 #define ka_cpu_of(heap, cpu)	per_cpu_ptr((heap)->percpu.cpus, cpu)
 
-struct ka_irq_state {
-	unsigned long flags;
-	bool masked;
-};
-
-static inline void ka_cache_unlock(const struct ka_irq_state *irq)
-{
-	if (irq->masked)
-		local_irq_restore(irq->flags);
-	preempt_enable();
-}
+#define ka_cache_lock(heap)	ka_cache_lock_above(heap, 0)
+#define ka_cache_unlock()	preempt_enable()
 
 /* cpu.c */
 int __must_check ka_bypass_caches_init(void);
 void ka_bypass_caches_exit(void);
+struct ka_cache *ka_cache_lock_above(struct ka_heap *heap, unsigned int above);
 void ka_cpu_caches_init(struct ka_heap *heap, unsigned int cpu);
 
 /* drain.c */
 int __must_check ka_drain_init(void);
 void ka_drain_exit(void);
+void ka_drain_local(struct ka_heap *heap, u64 classes);
 void ka_cpus_drain_init(struct ka_heap *heap);
 void ka_cpus_drain_start(struct ka_heap *heap);
 void ka_cpus_drain_wait(struct ka_heap *heap);

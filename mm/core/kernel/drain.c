@@ -50,11 +50,36 @@ static bool holds(const struct ka_cpu *own, u64 classes)
 	return false;
 }
 
+/* Release one bundle. Returns false if there is no such cache. */
+static bool drain_one(struct ka_heap *heap, unsigned int above, unsigned int cls)
+{
+	struct ka_cache *cache = ka_cache_lock_above(heap, above);
+	struct ka_bin *bin = cache ? ka_bin_find(heap, ka_tag_node(heap, cache->tag), cls) : NULL;
+	unsigned long flags;
+	void **top;
+
+	local_irq_save(flags);
+	top = cache ? ka_cache_rotate(cache, cls) : KA_NO_BUNDLE;
+	local_irq_restore(flags);
+	ka_cache_unlock();
+	ka_bundle_release(bin, top);
+	return cache;
+}
+
+/* Drain the caller's cache, and those of the contexts that can interrupt it. */
+void ka_drain_local(struct ka_heap *heap, u64 classes)
+{
+	for (unsigned int above = 0; classes; above++)
+		for (unsigned int i = 0; i < 2 * KA_CLASSES; i++)
+			if (classes >> i / 2 & 1 && !drain_one(heap, above, i / 2))
+				return;
+}
+
 static void drain_own(struct work_struct *work)
 {
 	struct ka_cpu *own = container_of(work, struct ka_cpu, drain);
 
-	ka_cache_drain_local(own->heap, take_classes(own->heap, &own->to_drain));
+	ka_drain_local(own->heap, take_classes(own->heap, &own->to_drain));
 	ka_spares_drop(own->heap, SIZE_MAX);
 }
 
@@ -178,6 +203,7 @@ void ka_cpus_drain_soon(struct ka_heap *heap, u64 classes, gfp_t gfp)
 	unsigned int cpu;
 	u64 end;
 
+	ka_drain_local(heap, classes);
 	if (!ka_may_wait(gfp)) {
 		start_later(heap, classes);
 		return;
@@ -205,16 +231,6 @@ void ka_cpus_drain_wait(struct ka_heap *heap)
 		flush_work(&ka_cpu_of(heap, cpu)->drain);
 }
 
-static bool is_listed(struct ka_heap *heap)
-{
-	bool listed;
-
-	spin_lock_irq(&heap->lock);
-	listed = heap->percpu.to_start;
-	spin_unlock_irq(&heap->lock);
-	return listed;
-}
-
 /*
  * For a heap that nobody uses: finish all drains that run in the background. Isolated CPUs are
  * drained now, so that a second call has no grace period to wait for.
@@ -223,7 +239,7 @@ void ka_cpus_drain_flush(struct ka_heap *heap)
 {
 	unsigned int cpu;
 
-	while (is_listed(heap)) {
+	while (data_race(heap->percpu.to_start)) {	/* only the item changes it now */
 		queue_work(ka_unbound_queue, &start_work);
 		flush_work(&start_work);
 	}

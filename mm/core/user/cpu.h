@@ -7,9 +7,9 @@ struct ka_cpu_set {
 	size_t id;	/* the heap's index in every thread's table of caches */
 };
 
-struct ka_irq_state {};
-
-#define ka_cache_unlock(irq)		ka_cache_leave()
+/* The caller's cache, or NULL if there is none. ka_cache_unlock() follows either way. */
+__attribute__((__visibility__("hidden"))) struct ka_cache *ka_cache_lock(struct ka_heap *heap);
+#define ka_cache_unlock()		ka_cache_leave()
 
 /* A drain is done when the call that started it returns. */
 #define ka_cpus_drain_start(heap)	ka_cpus_drain_soon(heap, KA_ALL_CLASSES, GFP_KERNEL)

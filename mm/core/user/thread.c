@@ -208,10 +208,8 @@ static noinline bool cache_prepare(struct ka_heap *heap)
 	return ready;
 }
 
-struct ka_cache *ka_cache_lock(struct ka_heap *heap, unsigned int above, struct ka_irq_state *irq)
+struct ka_cache *ka_cache_lock(struct ka_heap *heap)
 {
-	if (above)
-		return NULL;
 	do {
 		struct ka_cache *cache = __ka_cache_enter(heap->percpu.id);
 

@@ -104,7 +104,7 @@ static void free_waiter(struct ka_heap *heap, struct waiter *waiter)
 	if (ka_in_pool(heap, waiter, &obj.tag)) {
 		obj.tag &= ~KA_TAG_DEFERRED;
 		undefer_pooled(heap, &obj);
-	} else if (!ka_blocks_undefer(&heap->blocks, waiter, &obj)) {
+	} else if (!ka_blocks_defer(&heap->blocks, &obj, false)) {
 		return;
 	}
 	ka_release_undeferred(heap, &obj);
@@ -235,7 +235,7 @@ void __ka_free_rcu(struct ka_heap *heap, const void *ptr, size_t offset)
 	}
 	if (!ka_check_range("ka_free_rcu", offset, sizeof(*waiter), obj.size))
 		return;
-	if (!(obj.bin ? defer_pooled(heap, &obj) : ka_blocks_defer(&heap->blocks, ptr))) {
+	if (!(obj.bin ? defer_pooled(heap, &obj) : ka_blocks_defer(&heap->blocks, &obj, true))) {
 		ka_warn_bad_pointer(heap, ptr, "ka_free_rcu", KA_MISUSE_DOUBLE_FREE);
 		return;
 	}

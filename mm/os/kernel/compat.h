@@ -9,22 +9,18 @@
 #undef pr_fmt
 #define pr_fmt(fmt) "karena: " fmt
 
+#include <karena/basics.h>
 #include <linux/bitmap.h>
 #include <linux/ctype.h>
 #include <linux/export.h>
-#include <linux/kernel.h>
-#include <linux/list.h>
 #include <linux/log2.h>
 #include <linux/math64.h>
 #include <linux/minmax.h>
 #include <linux/mmzone.h>
-#include <linux/mutex.h>
 #include <linux/sched.h>
 #include <linux/sched/isolation.h>
 #include <linux/shrinker.h>
 #include <linux/siphash.h>
-#include <linux/slab.h>
-#include <linux/spinlock.h>
 #include <linux/stringify.h>
 #include <linux/swap.h>
 #include <linux/version.h>

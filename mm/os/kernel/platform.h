@@ -105,11 +105,6 @@ static inline bool ka_may_wait(gfp_t gfp)
 	return gfpflags_allow_blocking(gfp);
 }
 
-static inline const void *ka_task(void)
-{
-	return in_task() ? current : NULL;
-}
-
 /* Those of a caller's flags that apply to memory that other callers will share. */
 static inline gfp_t ka_shared_gfp(gfp_t gfp)
 {

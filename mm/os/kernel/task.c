@@ -6,7 +6,6 @@
  */
 #include "../platform.h"
 
-#include <karena/internal/task.h>
 #include <linux/hash.h>
 
 #define BITS	6
@@ -18,31 +17,15 @@ static struct bucket {
 	[0 ... (1 << BITS) - 1] = { __RAW_SPIN_LOCK_UNLOCKED(buckets.lock) }
 };
 
-static struct bucket *own_bucket(void)
-{
-	return &buckets[hash_ptr(current, BITS)];
-}
-
 /* Tells a task's stacks apart. An interrupt has stacks of its own. */
 static const void *key_of(enum ka_task_stack stack)
 {
 	return (const char *)current + interrupt_context_level() * KA_TASK_STACKS + stack;
 }
 
-/* The link to the newest frame with @key, or else the end of the list. */
-static struct ka_task_frame **find_top(struct bucket *bucket, const void *key)
-{
-	struct ka_task_frame **link = &bucket->frames;
-
-	lockdep_assert_held(&bucket->lock);
-	while (*link && (*link)->key != key)
-		link = &(*link)->next;
-	return link;
-}
-
 void ka_task_push(enum ka_task_stack stack, struct ka_task_frame *frame)
 {
-	struct bucket *bucket = own_bucket();
+	struct bucket *bucket = &buckets[hash_ptr(key_of(stack), BITS)];
 	unsigned long flags;
 
 	if (in_nmi())
@@ -53,28 +36,30 @@ void ka_task_push(enum ka_task_stack stack, struct ka_task_frame *frame)
 	raw_spin_unlock_irqrestore(&bucket->lock, flags);
 }
 
-void ka_task_pop(enum ka_task_stack stack, struct ka_task_frame *frame)
+/* Return the newest frame with @key. Or if there is a frame to @unlink, do that. */
+static struct ka_task_frame *search(const void *key, const struct ka_task_frame *unlink)
 {
-	struct bucket *bucket = own_bucket();
-	unsigned long flags;
-
-	if (in_nmi())
-		return;
-	raw_spin_lock_irqsave(&bucket->lock, flags);
-	*find_top(bucket, key_of(stack)) = frame->next;
-	raw_spin_unlock_irqrestore(&bucket->lock, flags);
-}
-
-struct ka_task_frame *ka_task_top(enum ka_task_stack stack)
-{
-	struct bucket *bucket = own_bucket();
-	struct ka_task_frame *top;
+	struct bucket *bucket = &buckets[hash_ptr(key, BITS)];
+	struct ka_task_frame **link = &bucket->frames, *found;
 	unsigned long flags;
 
 	if (in_nmi())
 		return NULL;
 	raw_spin_lock_irqsave(&bucket->lock, flags);
-	top = *find_top(bucket, key_of(stack));
+	while ((found = *link) && (unlink ? found != unlink : found->key != key))
+		link = &found->next;
+	if (found && unlink)
+		*link = found->next;
 	raw_spin_unlock_irqrestore(&bucket->lock, flags);
-	return top;
+	return found;
+}
+
+void ka_task_pop(enum ka_task_stack stack, struct ka_task_frame *frame)
+{
+	search(frame->key, frame);
+}
+
+struct ka_task_frame *ka_task_top(enum ka_task_stack stack)
+{
+	return search(key_of(stack), NULL);
 }

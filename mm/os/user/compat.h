@@ -19,7 +19,16 @@
 #define div_u64(a, b)		((u64)(a) / (b))
 #define pr_err_ratelimited	pr_err
 
+typedef struct {
+	u64 key[2];
+} siphash_key_t;
+
+/* Programs have their own functions by these names. */
+#define siphash		ka_siphash
+#define siphash_2u64	ka_siphash_2u64
 #pragma GCC visibility push(hidden)
+u64 siphash(const void *bytes, size_t len, const siphash_key_t *key);
+u64 siphash_2u64(u64 a, u64 b, const siphash_key_t *key);
 __printf(1, 2) void ka_print(const char *fmt, ...);
 /* This thread is inside fork(), and holds all of karena's locks. See mm/user/fork.c. */
 extern __thread bool ka_forking __attribute__((__tls_model__("initial-exec")));
@@ -48,17 +57,5 @@ static inline int kstrtoul(const char *text, unsigned int base, unsigned long *v
 	*value = strtoul(text, &end, base);
 	return *text == '-' || end == text || *end ? -EINVAL : -errno;
 }
-
-typedef struct {
-	u64 key[2];
-} siphash_key_t;
-
-/* Programs have their own functions by these names. */
-#define siphash		ka_siphash
-#define siphash_2u64	ka_siphash_2u64
-#pragma GCC visibility push(hidden)
-u64 siphash(const void *bytes, size_t len, const siphash_key_t *key);
-u64 siphash_2u64(u64 a, u64 b, const siphash_key_t *key);
-#pragma GCC visibility pop
 
 #endif

@@ -105,11 +105,6 @@ static inline bool ka_may_wait(gfp_t gfp)
 	return gfp & __GFP_FS;
 }
 
-static inline const void *ka_task(void)
-{
-	return &errno;
-}
-
 /* The value of @call, with errno as it was before. */
 #define ka_keeping_errno(call) ({		\
 	const int __saved_errno = errno;	\

@@ -2,8 +2,6 @@
 /* The stacks of frames that <karena/internal/task.h> describes, in thread-local storage. */
 #include "../platform.h"
 
-#include <karena/internal/task.h>
-
 static __thread struct ka_task_frame *tops[KA_TASK_STACKS] __ka_initial_exec;
 
 void ka_task_push(enum ka_task_stack stack, struct ka_task_frame *frame)
@@ -14,7 +12,12 @@ void ka_task_push(enum ka_task_stack stack, struct ka_task_frame *frame)
 
 void ka_task_pop(enum ka_task_stack stack, struct ka_task_frame *frame)
 {
-	tops[stack] = frame->next;
+	struct ka_task_frame **link = &tops[stack];
+
+	while (*link && *link != frame)
+		link = &(*link)->next;
+	if (*link)
+		*link = frame->next;
 }
 
 struct ka_task_frame *ka_task_top(enum ka_task_stack stack)
