@@ -7,6 +7,7 @@
 # make test-user    userspace tests alone
 # make test-all     the whole matrix of kernels
 # make test-torture the torture run alone
+# make coverage     the lines that the userspace tests run
 # make fuzz         libFuzzer against the models
 # make test-report  debugfs, tracepoints and karena-top, on a stock kernel
 # make test-adopt   each way to take karena into another project
@@ -32,7 +33,7 @@ export $(literal) VERSION
 
 MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: module run test test-kernel test-torture test-all fuzz test-report test-adopt \
+.PHONY: module run test test-kernel test-torture test-all coverage fuzz test-report test-adopt \
 	test-versions test-runner bench install install-lib uninstall deb vendor docs lint clean
 
 running := $(wildcard /lib/modules/$(shell uname -r)/build/Makefile)
@@ -62,6 +63,9 @@ test-torture:
 
 test-all:
 	@tests/matrix
+
+coverage:
+	@tests/coverage
 
 fuzz:
 	@tests/fuzz/run $(FUZZ)

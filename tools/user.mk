@@ -16,6 +16,11 @@ lib_sources := $(filter-out mm/kernel/%,$(wildcard mm/*/*.c mm/*/user/*.c lib/*.
 test_sources := $(filter-out tests/kernel/%,$(wildcard tests/*/*_test.c tests/support/*.c \
 						     tests/support/user/*.c tools/kunit/*.c))
 
+# For tests/support/user/system.c.
+wrapped := record_alloc record_free pages_alloc pages_free memory_alloc memory_resize memory_free \
+	   vm_map vm_remap
+test_ldflags := $(wrapped:%=-Wl,--wrap=ka_%) -Wl,--wrap=munmap,--wrap=madvise
+
 flags_plain := -fPIC -fno-semantic-interposition
 flags_asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 flags_tsan := -O1 -fsanitize=thread
@@ -37,10 +42,15 @@ build/user/$(1)/%.o: %.c build/user/command
 		$$(if $$(filter mm/% lib/% tools/preload/%,$$<),$$(lib_flags),$$(test_flags)) -MMD -MP -c $$< -o $$@
 
 build/user/$(1)/run-tests: $(call objects,$(1),$(lib_sources) $(test_sources))
-	@$$(CC) $$(CFLAGS) $$(LDFLAGS) -pthread $$(flags_$(1)) $$^ -o $$@
+	@$$(CC) $$(CFLAGS) $$(LDFLAGS) $$(test_ldflags) -pthread $$(flags_$(1)) $$^ -o $$@
+
+-include $(patsubst %.o,%.d,$(call objects,$(1),$(lib_sources) $(test_sources)))
 endef
 $(foreach v,$(variants),$(eval $(call variant,$(v))))
--include $(foreach v,$(variants),$(patsubst %.o,%.d,$(call objects,$(v),$(lib_sources) $(test_sources))))
+
+flags_coverage := -O1 --coverage -fprofile-update=atomic
+flags_coverage-asan := $(flags_coverage) -fsanitize=address
+$(foreach v,coverage coverage-asan,$(eval $(call variant,$(v))))
 
 # One object, so that a static link always brings the constructor.
 build/libkarena.a: $(call objects,plain,$(lib_sources))
@@ -91,7 +101,7 @@ define fuzzer
 $(call variant,$(1))
 build/user/$(1)/%: CC := clang
 build/user/$(1)/fuzz: $(call objects,$(1),$(fuzz_sources))
-	@$$(CC) -pthread $$(flags_$(1)) -fsanitize=fuzzer $$^ -o $$@
+	@$$(CC) -pthread $$(flags_$(1)) $$(test_ldflags) -fsanitize=fuzzer $$^ -o $$@
 -include $(patsubst %.o,%.d,$(call objects,$(1),$(fuzz_sources)))
 endef
 $(foreach v,fuzz fuzz-asan,$(eval $(call fuzzer,$(v))))

@@ -56,6 +56,24 @@ static void a_double_free_is_refused_once_back_in_the_pool(struct kunit *test)
 	EXPECT_MISUSE(test, KA_MISUSE_FOREIGN, "long freed", ka_free(test->priv, obj));
 }
 
+/* The free itself cannot tell, but the pool can when it gets the object for the second time. */
+static void a_double_free_is_found_later_if_the_mark_was_overwritten(struct kunit *test)
+{
+	void *obj, *neighbour;
+
+	need_pools(test);
+	if (KA_SANITIZED || DRAINS_IN_WORKERS)
+		kunit_skip(test, "the report must come in this thread, with no quarantine");
+	obj = must_alloc(test, 64);
+	neighbour = must_alloc(test, 64);
+	ka_free(test->priv, obj);
+	ka_heap_trim(test->priv);
+	memset(obj, 0, 64);
+	ka_free(test->priv, obj);
+	EXPECT_MISUSE(test, KA_MISUSE_DOUBLE_FREE, "freed twice earlier", ka_heap_trim(test->priv));
+	ka_free(test->priv, neighbour);
+}
+
 static void a_slot_never_handed_out_is_refused(struct kunit *test)
 {
 	const size_t slot = KA_SANITIZED ? 32 : 16;	/* with its red zone */
@@ -170,6 +188,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_double_free_is_refused),
 	KUNIT_CASE(a_freed_object_is_refused_by_every_call),
 	KUNIT_CASE(a_double_free_is_refused_once_back_in_the_pool),
+	KUNIT_CASE(a_double_free_is_found_later_if_the_mark_was_overwritten),
 	KUNIT_CASE(a_slot_never_handed_out_is_refused),
 	KUNIT_CASE(an_interior_pointer_is_refused),
 	KUNIT_CASE(an_interior_pointer_is_named_among_many_blocks),

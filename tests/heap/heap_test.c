@@ -149,12 +149,26 @@ static void no_object_has_two_owners_in_bursts(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ex->faults, 0);
 }
 
+static void a_failure_can_be_set_for_all_heaps(struct kunit *test)
+{
+	struct ka_heap *later;
+
+	ka_fail_anywhere(2);
+	later = ka_heap_create("later", NULL);
+	ka_free(test->priv, must_alloc(test, 8));
+	KUNIT_EXPECT_NULL(test, ka_alloc(later, 8, GFP_KERNEL));
+	KUNIT_EXPECT_FALSE(test, ka_fail_anywhere(1));
+	KUNIT_EXPECT_TRUE(test, ka_fail_anywhere(0));
+	ka_heap_destroy(later);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(names_are_checked_and_copied),
 	KUNIT_CASE(heaps_keep_apart),
 	KUNIT_CASE(injection_fails_exactly_what_it_is_told_to),
 	KUNIT_CASE(objects_move_between_cpus_whole),
 	KUNIT_CASE(no_object_has_two_owners_in_bursts),
+	KUNIT_CASE(a_failure_can_be_set_for_all_heaps),
 	{}
 };
 

@@ -132,7 +132,8 @@ static void commands_are_taken_as_typed_or_change_nothing(struct kunit *test)
 		{ "\xef\xbb\xbflimit my heap 1M", -EINVAL }, { "fail my heap -1", -EINVAL },
 		{ "fail my heap 99999999999999999999", -EINVAL }, { "limit my heap K", -EINVAL },
 	};
-	struct ka_heap *heap = ka_heap_create("my heap", NULL);
+	struct ka_heap *heap = ka_heap_create("my heap", NULL), *twins[2];
+	char *too_long = aligned_scrap(test, 2000);
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		KUNIT_EXPECT_TRUE_MSG(test, ka_control(commands[i].text) == commands[i].err &&
@@ -147,6 +148,16 @@ static void commands_are_taken_as_typed_or_change_nothing(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ka_control("trim *"), 0);
 	KUNIT_EXPECT_EQ(test, stats_of(heap).footprint_bytes, 0);
 	ka_heap_destroy(heap);
+
+	KUNIT_EXPECT_EQ(test, ka_control(memset(too_long, 'x', 1999)), -EINVAL);
+	heap = ka_heap_create("twin", NULL);
+	twins[0] = ka_heap_create("twin", NULL);
+	twins[1] = ka_heap_create("twin", NULL);
+	ka_heap_destroy(heap);	/* whose label was the plain name */
+	KUNIT_EXPECT_EQ(test, ka_control("trim twin"), -EINVAL);
+	ka_heap_destroy(twins[0]);
+	KUNIT_EXPECT_EQ(test, ka_control("trim twin"), 0);
+	ka_heap_destroy(twins[1]);
 
 	/* The last byte of this name is 0xa0, which isspace() in the kernel takes for a space. */
 	heap = ka_heap_create("voil\xc3\xa0", NULL);
@@ -163,6 +174,14 @@ KA_DEFINE_CHUNKED_ARRAY_IN(chunks, int, KA_HEAP(test_heap));
 KA_DEFINE_MAP_IN(map, int, int, KA_HEAP(test_heap));
 KA_DEFINE_SET_IN(set, int, KA_HEAP(test_heap));
 KA_DEFINE_SORTED_MAP_IN(sorted, int, int, KA_HEAP(test_heap));
+
+static struct ka_arena *empty_arena(struct ka_heap *heap)
+{
+	static struct ka_arena arena;
+
+	ka_arena_init(&arena, heap);
+	return &arena;
+}
 
 /* Each call on a container of its own, so that what it allocates stays live. */
 #define ON_NEW(type, call, ...) \
@@ -211,8 +230,8 @@ static noinline int ka_culprit(struct ka_heap *heap)
 	err |= !ka_strdup(heap, "x", GFP_KERNEL) | !ka_strndup(heap, "x", 1, GFP_KERNEL);
 	err |= !ka_memdup(heap, "x", 1, GFP_KERNEL) | !ka_arena_alloc(&arena, 40000, 1, GFP_KERNEL);
 	err |= !ka_arena_printf(&arena, GFP_KERNEL, "%9000d", 1);
-	err |= !ka_arena_strdup(&(struct ka_arena){ .heap = heap }, "x", GFP_KERNEL);
-	err |= !ka_arena_strndup(&(struct ka_arena){ .heap = heap }, "x", 1, GFP_KERNEL);
+	err |= !ka_arena_strdup(empty_arena(heap), "x", GFP_KERNEL);
+	err |= !ka_arena_strndup(empty_arena(heap), "x", 1, GFP_KERNEL);
 	return err | ka_alloc_bulk(heap, 8, 1, &obj, GFP_KERNEL);
 }
 

@@ -28,9 +28,9 @@ void heap_must_be_empty(struct kunit *test)
 	ka_heap_fail_from(ka_default_heap, 0);
 	if (!heap)
 		return;
+	ka_heap_trim(heap);	/* which also waits for drains, during which counts are inexact */
 	KUNIT_EXPECT_EQ(test, stats_of(heap).live_objects, 0);
 	KUNIT_EXPECT_EQ(test, stats_of(heap).live_bytes, 0);
-	ka_heap_trim(heap);
 	KUNIT_EXPECT_EQ(test, stats_of(heap).footprint_bytes, 0);
 	KUNIT_EXPECT_EQ(test, ka_heap_destroy(heap), 0);
 	test->priv = NULL;

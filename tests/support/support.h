@@ -17,6 +17,9 @@
 #define TEST_PAGE	PAGE_SIZE
 #define KEEPS_BLOCKS	true
 #define MOST_ALIGN	KMALLOC_MAX_SIZE	/* where kmalloc's rule stops */
+#define DRAINS_IN_WORKERS	true
+#define CAN_KEEP_FAILING	false
+#define held_from_system()	0L	/* kmemleak and the footprint have to do */
 #define TRACES_CALLS	(KA_SANITIZED || IS_ENABLED(CONFIG_DEBUG_KMEMLEAK))	/* and is slow */
 #else
 #include <poll.h>
@@ -24,7 +27,12 @@
 #define TEST_PAGE	4096UL
 #define KEEPS_BLOCKS	!KA_SANITIZED	/* ASan has its own quarantine for them */
 #define MOST_ALIGN	TEST_PAGE
+#define DRAINS_IN_WORKERS	false
+#define CAN_KEEP_FAILING	true
 #define TRACES_CALLS	KA_SANITIZED
+
+/* Records, plus bytes of pools, that this thread has allocated and not freed. */
+long held_from_system(void);
 #endif
 
 /* The most that each of these adds to the footprint. */
@@ -84,6 +92,12 @@ bool all_bytes_unchecked(const void *ptr, u8 value, size_t size);
 
 /* Would the sanitizer report an access to this byte? */
 bool is_poisoned(const void *byte);
+
+/* Fail this thread's @n-th request to the system, and if CAN_KEEP_FAILING, the later ones. */
+void need_system_failures(struct kunit *test);
+void fail_system_nth(unsigned int n, bool and_later_ones);
+/* Returns whether a request was failed. */
+bool fail_system_stop(void);
 
 /* For the rest of the test. A thread is its own CPU already. */
 void stay_on_this_cpu(void);
