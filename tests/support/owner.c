@@ -65,7 +65,8 @@ void run_trials(struct kunit *test, void (*run)(struct trial *trial))
 	struct trial trial = { .test = test };
 
 	ka_heap_fail_from(ka_default_heap, 1);
-	for (int round = 0; round < 2; round++) {
+	/* A fixed container seldom allocates, and the hash seed changes the course of a run. */
+	for (int round = 0; round < (script.bytes ? 2 : 20) && !trial.failures; round++) {
 		trial.seed = round + 1;
 		trial.failing = round;
 		script.at = 0;
