@@ -10,6 +10,7 @@ karena_sources := lib/*.c mm/*/*.c mm/*/kernel/*.c
 karena_objects := $(patsubst $(karena_dir)/%.c,%.o,$(sort \
 		    $(wildcard $(addprefix $(karena_dir)/,$(karena_sources)))))
 karena_objects := $(filter-out mm/user/% $(if $(CONFIG_KASAN_GENERIC),,%/kasan.o) \
+			       $(if $(CONFIG_MEMCG),,%/memcg.o) \
 			       $(if $(karena_host),%/module.o %/trace.o,%/vendored.o),$(karena_objects))
 
 karena_flags := -include $(karena_dir)/mm/os/kernel/compat.h

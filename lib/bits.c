@@ -74,8 +74,11 @@ int __ka_bits_combine(struct ka_ref to, struct ka_ref from, enum ka_bit_op op)
 	unsigned long *a = ka_array_data(to);
 	const size_t n = ka_array_len(from) * KA_WORD_BITS;
 
-	if (!ka_check_range("and, or, xor", 0, ka_bits_len(from), ka_bits_len(to)))
+	if (ka_bits_len(from) > ka_bits_len(to)) {
+		ka_warn_misuse(KA_MISUSE_RANGE, "%s: cannot combine %zu bits into its length %zu",
+			       to.type->name, ka_bits_len(from), ka_bits_len(to));
 		return -ERANGE;
+	}
 	if (op == KA_BITS_OR) {
 		bitmap_or(a, a, b, n);
 	} else if (op == KA_BITS_XOR) {

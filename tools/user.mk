@@ -18,7 +18,7 @@ test_sources := $(filter-out tests/kernel/%,$(wildcard tests/*/*_test.c tests/su
 
 # For tests/support/user/system.c.
 wrapped := record_alloc record_free pages_alloc pages_free memory_alloc memory_resize memory_free \
-	   vm_map vm_remap
+	   kmalloc kfree vm_map vm_remap
 test_ldflags := $(wrapped:%=-Wl,--wrap=ka_%) -Wl,--wrap=munmap,--wrap=madvise
 
 flags_plain := -fPIC -fno-semantic-interposition
@@ -48,7 +48,7 @@ build/user/$(1)/run-tests: $(call objects,$(1),$(lib_sources) $(test_sources))
 endef
 $(foreach v,$(variants),$(eval $(call variant,$(v))))
 
-flags_coverage := -O1 --coverage -fprofile-update=atomic
+flags_coverage := -O0 -Wno-stringop-overflow --coverage -fprofile-update=atomic
 flags_coverage-asan := $(flags_coverage) -fsanitize=address
 $(foreach v,coverage coverage-asan,$(eval $(call variant,$(v))))
 

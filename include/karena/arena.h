@@ -47,6 +47,7 @@ struct ka_rewind {
 	size_t position;
 };
 
+/* The sizes of two private arrays in struct ka_arena. */
 #define KA_FLOORS	4
 #define KA_REWINDS	4
 
@@ -129,15 +130,15 @@ ka_arena_alloc(struct ka_arena *arena, size_t size, size_t align, gfp_t gfp)
 	/* The last page of the address space is never allocated, so small sums cannot wrap. */
 	const bool simple = size - 1 < 2048 && align - 1 < 2048 && !(align & (align - 1)) &&
 			    !(gfp & KA_ARENA_REFUSED);
-	const unsigned long block = (arena->top + align - 1) & -align;
+	const unsigned long obj = (arena->top + align - 1) & -align;
 
 	ka_might_alloc(gfp);
-	if (ka_unlikely(!simple || block + size > arena->inline_end))
+	if (ka_unlikely(!simple || obj + size > arena->inline_end))
 		return __ka_no_tail(__ka_arena_alloc(arena, size, align, gfp));
-	arena->top = block + size;
-	if (!block)
+	arena->top = obj + size;
+	if (!obj)
 		__builtin_unreachable();
-	return ka_want_init_on_alloc(gfp) ? memset((void *)block, 0, size) : (void *)block;
+	return ka_want_init_on_alloc(gfp) ? memset((void *)obj, 0, size) : (void *)obj;
 }
 
 /**
@@ -184,7 +185,7 @@ ka_arena_zalloc(struct ka_arena *arena, size_t size, size_t align, gfp_t gfp)
 /**
  * ka_arena_realloc() - Resize an allocation, in place if it is the newest and its chunk has space.
  * @arena: The arena.
- * @block: The allocation. It is ignored if @was is 0.
+ * @obj: The allocation. It is ignored if @was is 0.
  * @was: Its current size.
  * @size: Its new size.
  * @align: The alignment that it was allocated with.
@@ -194,9 +195,9 @@ ka_arena_zalloc(struct ka_arena *arena, size_t size, size_t align, gfp_t gfp)
  * to that mark frees. The original stays valid and unchanged.
  *
  * Context: Any.
- * Return: As ka_arena_alloc(). After %NULL, @block is unchanged and still valid.
+ * Return: As ka_arena_alloc(). After %NULL, @obj is unchanged and still valid.
  */
-void *__must_check ka_arena_realloc(struct ka_arena *arena, void *block, size_t was, size_t size,
+void *__must_check ka_arena_realloc(struct ka_arena *arena, void *obj, size_t was, size_t size,
 				    size_t align, gfp_t gfp);
 
 /**
@@ -358,7 +359,7 @@ static inline struct ka_arena_owner ka_arena_owner(struct ka_arena *arena)
 void __ka_owners_join(struct ka_arena_owner *to, struct ka_arena_owner *from, bool both_ways);
 
 /* As ka_arena_realloc(), but the memory lasts until a rewind to before @owner was created. */
-void *__must_check __ka_owner_realloc(const struct ka_arena_owner *owner, void *block, size_t was,
+void *__must_check __ka_owner_realloc(const struct ka_arena_owner *owner, void *obj, size_t was,
 				       size_t size, size_t align, gfp_t gfp);
 
 #endif

@@ -26,10 +26,15 @@
 	KA_DECLARE_ARRAY_IN(name, type, storage);			\
 	__KA_ARRAY(name, storage, __VA_ARGS__)
 
+/* KA_DEFINE_ARRAY_IN() with KA_DEFAULT_HEAP. */
 #define KA_DEFINE_ARRAY(name, type, ...)				\
 	KA_DEFINE_ARRAY_IN(name, type, KA_DEFAULT_HEAP, __VA_ARGS__)
+
+/* KA_DEFINE_ARRAY_IN() with KA_INLINE(n). */
 #define KA_DEFINE_INLINE_ARRAY(name, type, n, ...)			\
 	KA_DEFINE_ARRAY_IN(name, type, KA_INLINE(n), __VA_ARGS__)
+
+/* KA_DEFINE_ARRAY_IN() with KA_FIXED(n). */
 #define KA_DEFINE_FIXED_ARRAY(name, type, n, ...)			\
 	KA_DEFINE_ARRAY_IN(name, type, KA_FIXED(n), __VA_ARGS__)
 
@@ -42,9 +47,11 @@
 #define KA_DECLARE_ARRAY_IN(name, type, storage)			\
 	__KA_CHECK(name, storage)					\
 	typedef __typeof__(type) name##_elem_t;				\
+	typedef __ka_storage_type(storage) __##name##_storage;		\
 	__KA_STRUCT(name, storage, struct ka_array,			\
 		    __KA_INLINE(storage, type, inline_elems, __ka_count(storage)))
 
+/* The _IN form with KA_DEFAULT_HEAP. */
 #define KA_DECLARE_ARRAY(name, type)	KA_DECLARE_ARRAY_IN(name, type, KA_DEFAULT_HEAP)
 #define KA_IMPLEMENT_ARRAY(name, ...)	KA_IMPLEMENT_ARRAY_IN(name, KA_DEFAULT_HEAP, __VA_ARGS__)
 
@@ -79,7 +86,11 @@ __KA_COLD(size_t, name##_remove_if, (struct name *v, name##_test_fn *test, void 
  * @...: As for KA_DEFINE_ARRAY_IN().
  */
 #define KA_IMPLEMENT_ARRAY_IN(name, storage, ...)			\
-	__KA_CHECK(name, storage) __KA_ARRAY(name, storage, __VA_ARGS__)
+	__KA_CHECK(name, storage)					\
+	static_assert(__ka_same_type(__##name##_storage, __ka_storage_type(storage)) || \
+		      __ka_if_storage(storage, 0, 1),			\
+		      #name ": write the same storage as in KA_DECLARE_ARRAY_IN()"); \
+	__KA_ARRAY(name, storage, __VA_ARGS__)
 
 #define __KA_ARRAY(name, storage, ...)								\
 __KA_ELEMENT(name, __VA_ARGS__)									\

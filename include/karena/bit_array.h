@@ -11,6 +11,7 @@
 #include <karena/internal/bits.h>
 #include <karena/internal/define.h>
 
+/* KA_DEFINE_BIT_ARRAY_IN() with KA_DEFAULT_HEAP. */
 #define KA_DEFINE_BIT_ARRAY(name)	KA_DEFINE_BIT_ARRAY_IN(name, KA_DEFAULT_HEAP)
 
 /**

@@ -46,6 +46,7 @@ __KA_ALLOCATES(int, name##_resize, (struct name *c, size_t len, gfp_t gfp),			\
 	       ka_chunked_resize(__ka_ref(name, c), len, gfp))					\
 struct name
 
+/* KA_DEFINE_CHUNKED_ARRAY_IN() with KA_DEFAULT_HEAP. */
 #define KA_DEFINE_CHUNKED_ARRAY(name, type, ...)			\
 	KA_DEFINE_CHUNKED_ARRAY_IN(name, type, KA_DEFAULT_HEAP, __VA_ARGS__)
 

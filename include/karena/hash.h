@@ -22,6 +22,7 @@ struct ka_hasher {
 	bool strong;	/* SipHash, in place of the fast hash */
 };
 
+/* The odd constant that spreads a hash over its high bits. */
 #define KA_HASH_SPREAD	0x9e3779b97f4a7c15ULL
 
 void __ka_hash_seed(u64 key[2]);

@@ -14,8 +14,9 @@
 #ifndef _KARENA_HEAP_H
 #define _KARENA_HEAP_H
 
-#include <karena/internal/cache.h>
+#include <karena/internal/pcp.h>
 
+/* The most bytes in a name. */
 #define KA_NAME_MAX	63
 
 /**
@@ -35,11 +36,15 @@ enum ka_backend {
  * @limit: The maximum footprint in bytes, or 0 for no limit.
  * @backend: Where the heap's memory comes from.
  * @track: Record the caller of each allocation, as ka_heap_track() does.
+ * @account: Charge all of its memory to the cgroup of the task that creates it.
+ * @hot: Use pools from the first request. By default, a size uses them once it is busy.
  */
 struct ka_heap_opts {
 	size_t limit;
 	enum ka_backend backend;
 	bool track;
+	bool account;
+	bool hot;
 };
 
 /**

@@ -11,7 +11,8 @@
 
 /* For const char * keys that outlive their entries. */
 #define KA_STRING_KEYS							\
-	.hash = ka_string_hash, .equal = ka_string_equal, .less = ka_string_less
+	.hash = ka_string_hash, .equal = ka_string_equal, .less = ka_string_less, \
+	.const_strings = NULL
 
 /* For const char * keys from ka_strdup(ka_default_heap, ...). Any string can look one up. */
 #define KA_OWNED_STRING_KEYS						\

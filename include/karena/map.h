@@ -31,6 +31,7 @@ __KA_TABLE_SORT(name, sort_by_key, name##_key_t, 0)						\
 __KA_TABLE_SORT(name, sort_by_value, name##_value_t, offsetof(name##_elem_t, value))		\
 struct name
 
+/* KA_DEFINE_MAP_IN() with KA_DEFAULT_HEAP. */
 #define KA_DEFINE_MAP(name, key_type, value_type, ...)			\
 	KA_DEFINE_MAP_IN(name, key_type, value_type, KA_DEFAULT_HEAP, __VA_ARGS__)
 
@@ -157,11 +158,12 @@ struct name
  * @v: The array.
  * @gfp: For growth and copies.
  *
+ * Context: Any. It may sleep if @gfp allows that.
  * Return: 0 or a negative errno.
  */
 #define ka_map_keys(name, m, array, v, gfp)	__ka_export(name, m, .key, array, v, gfp)
 
-/* The same for its values. */
+/* As ka_map_keys(), for the values. */
 #define ka_map_values(name, m, array, v, gfp)	__ka_export(name, m, .value, array, v, gfp)
 
 #endif

@@ -26,6 +26,8 @@
  * @KA_MISUSE_KFREE: Passed an object to kfree() or a related function.
  * @KA_MISUSE_LOOP: Changed a container in a way that a loop over it does not allow.
  * @KA_MISUSE_CALLBACK: Made a call from a container's callback that the callback may not make.
+ * @KA_MISUSE_CACHE: Passed an object cache an object that is not its own, or flags that it
+ *	cannot honour.
  */
 enum ka_misuse {
 	KA_MISUSE_NONE,
@@ -42,8 +44,10 @@ enum ka_misuse {
 	KA_MISUSE_KFREE,
 	KA_MISUSE_LOOP,
 	KA_MISUSE_CALLBACK,
+	KA_MISUSE_CACHE,
 };
 
+/* The size of a buffer for a misuse warning. */
 #define KA_MESSAGE_MAX	224
 
 /**
@@ -76,6 +80,14 @@ void ka_trap_begin(struct ka_trap *trap);
  * Return: The kind of the last warning caught, or %KA_MISUSE_NONE.
  */
 enum ka_misuse ka_trap_end(struct ka_trap *trap);
+
+/**
+ * ka_leaks_logged() - Count the leak messages that no trap has caught.
+ *
+ * Context: Any.
+ * Return: Their number since karena was loaded.
+ */
+unsigned long ka_leaks_logged(void);
 
 __printf(2, 3) void ka_warn_misuse(enum ka_misuse kind, const char *fmt, ...);
 __attribute__((__cold__)) void __ka_warn_range(const char *call, size_t at, size_t n, size_t len);

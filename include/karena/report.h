@@ -15,6 +15,7 @@
  * @KA_REPORT_SITES: A line for each function that has live objects in a tracked heap.
  * @KA_REPORT_CONTAINERS: A line for each container that was passed to ka_publish().
  * @KA_REPORT_CHECKPOINTS: A line for each of the last 256 checkpoints.
+ * @KA_REPORT_CACHES: A line for each object cache.
  * @KA_REPORT_PARTS: The number of tables.
  */
 enum ka_report_part {
@@ -23,6 +24,7 @@ enum ka_report_part {
 	KA_REPORT_SITES,
 	KA_REPORT_CONTAINERS,
 	KA_REPORT_CHECKPOINTS,
+	KA_REPORT_CACHES,
 	KA_REPORT_PARTS,
 };
 

@@ -37,6 +37,7 @@ __KA_HOT(int __must_check, name##_put, (struct name *s, __##name##_key_param key
 				__ka_new_key(name, key), gfp))					\
 struct name
 
+/* KA_DEFINE_SET_IN() with KA_DEFAULT_HEAP. */
 #define KA_DEFINE_SET(name, type, ...)	KA_DEFINE_SET_IN(name, type, KA_DEFAULT_HEAP, __VA_ARGS__)
 
 /*
@@ -78,6 +79,7 @@ struct name
  * @v: The array.
  * @gfp: For growth and copies.
  *
+ * Context: Any. It may sleep if @gfp allows that.
  * Return: 0 or a negative errno.
  */
 #define ka_set_keys(name, s, array, v, gfp)	__ka_export(name, s, /* whole */, array, v, gfp)

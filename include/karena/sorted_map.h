@@ -64,6 +64,7 @@ __KA_HOT(int __must_check, name##_build,							\
 	 ka_sorted_build(__ka_ref(name, m), entries, n, __##name##_merge_sort, gfp))		\
 struct name
 
+/* KA_DEFINE_SORTED_MAP_IN() with KA_DEFAULT_HEAP. */
 #define KA_DEFINE_SORTED_MAP(name, key_type, value_type, ...)		\
 	KA_DEFINE_SORTED_MAP_IN(name, key_type, value_type, KA_DEFAULT_HEAP, __VA_ARGS__)
 

@@ -73,6 +73,7 @@ __KA_HOT(int, name##_remove, (struct name *s, size_t index),					\
 __KA_SPARSE_CALLS(name, ka_sparse, name##_remove)						\
 struct name
 
+/* KA_DEFINE_SPARSE_ARRAY_IN() with KA_DEFAULT_HEAP. */
 #define KA_DEFINE_SPARSE_ARRAY(name, type, ...)				\
 	KA_DEFINE_SPARSE_ARRAY_IN(name, type, KA_DEFAULT_HEAP, __VA_ARGS__)
 

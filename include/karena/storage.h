@@ -15,6 +15,7 @@
 /* In @heap, an expression that is evaluated whenever memory is taken or given back. */
 #define KA_HEAP(heap)		(__ka_in_heap, __ka_drop, 0, heap)
 
+/* In ka_default_heap. */
 #define KA_DEFAULT_HEAP		KA_HEAP(ka_default_heap)
 
 /* In the heap given to name_init(container, heap); until then, in the default heap. */
@@ -30,6 +31,7 @@
 #define KA_INLINE_THEN(n, storage)					\
 	__ka_if_storage(storage, (__ka_1st storage, __ka_keep, n, __ka_4th storage), storage)
 
+/* Up to @n inside the container. With more, all of them are in ka_default_heap. */
 #define KA_INLINE(n)		KA_INLINE_THEN(n, KA_DEFAULT_HEAP)
 
 /*
@@ -38,8 +40,10 @@
  * above KA_MAX_LEN elements or KA_MAX_SIZE bytes, or -EBUSY. After one, the elements are as
  * they were, and an element that was to be added is still the caller's. -EBUSY means a call
  * that one of the container's own callbacks may not make, and -ERANGE a bad index. Both are
- * also reported as misuse. A call that cannot return them does nothing instead. An element, key
- * or value that is a C array is passed as the array itself.
+ * also reported as misuse. If such a call has no error to return, it does nothing. An element,
+ * key or value that is a C array is passed as the array itself. A name_test_fn is
+ * "bool fn(const name_elem_t *elem, void *ctx)", and a ka_moved_fn is
+ * "void fn(size_t from, size_t to, void *ctx)".
  * Context: Any. A call that has @gfp may sleep if that allows it.
  *
  * size_t name_len(const struct name *c)

@@ -13,6 +13,7 @@
 #include <karena/internal/types-user.h>
 #endif
 
+/* As likely() and unlikely(), in userspace too. */
 #define ka_likely(x)	__builtin_expect(!!(x), 1)
 #define ka_unlikely(x)	__builtin_expect(!!(x), 0)
 

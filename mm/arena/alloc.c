@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Allocating from an arena, apart from the fast path that <karena/arena.h> inlines. A block that
- * does not fit the current chunk pushes a new one. The newest block can grow in place. A container
+ * Allocating from an arena, apart from the fast path that <karena/arena.h> inlines. An object that
+ * does not fit the current chunk pushes a new one. The newest object can grow in place. A container
  * that is older than the newest mark grows into an owned chunk.
  */
 #include "arena.h"
@@ -11,13 +11,13 @@ static size_t chunk_size_for(size_t size, size_t align)
 	return sizeof(struct ka_chunk) + ka_arena_padded(size) + (align > KA_MIN_ALIGN ? align : 0);
 }
 
-/* Prepare the bytes of a block from @was on for its caller. */
-static void *hand_out(void *block, size_t was, size_t size, gfp_t gfp)
+/* Prepare the bytes of an object from @was on for its caller. */
+static void *hand_out(void *obj, size_t was, size_t size, gfp_t gfp)
 {
-	ka_expose(block, size, ka_arena_padded(size));
+	ka_expose(obj, size, ka_arena_padded(size));
 	if (ka_want_init_on_alloc(gfp) && size > was)
-		memset(block + was, 0, size - was);
-	return block;
+		memset(obj + was, 0, size - was);
+	return obj;
 }
 
 static __always_inline bool chunk_is_empty(const struct ka_arena *arena)
@@ -36,19 +36,19 @@ static __always_inline void push(struct ka_arena *arena, struct ka_chunk *chunk)
 static void *bump(struct ka_arena *arena, size_t size, size_t align)
 {
 	const size_t room = arena->end - arena->top, gap = -arena->top & (align - 1);
-	const unsigned long block = arena->top + gap;
+	const unsigned long obj = arena->top + gap;
 
 	if (gap > room || ka_arena_padded(size) > room - gap)
 		return NULL;
-	arena->top = block + ka_arena_padded(size);
-	return (void *)block;
+	arena->top = obj + ka_arena_padded(size);
+	return (void *)obj;
 }
 
 static void *take(struct ka_arena *arena, size_t size, size_t align, gfp_t gfp)
 {
-	void *block = bump(arena, size, align);
+	void *obj = bump(arena, size, align);
 
-	if (!block) {
+	if (!obj) {
 		const size_t need = chunk_size_for(size, align);
 		struct ka_chunk *chunk;
 
@@ -59,9 +59,9 @@ static void *take(struct ka_arena *arena, size_t size, size_t align, gfp_t gfp)
 		if (!chunk)
 			return NULL;
 		push(arena, chunk);
-		block = bump(arena, size, align);
+		obj = bump(arena, size, align);
 	}
-	return hand_out(block, 0, size, gfp);
+	return hand_out(obj, 0, size, gfp);
 }
 
 static noinline bool spill_rewinds(struct ka_arena *arena, gfp_t gfp)
@@ -95,17 +95,17 @@ void *__ka_arena_alloc(struct ka_arena *arena, size_t size, size_t align, gfp_t 
 }
 EXPORT_SYMBOL_KARENA(__ka_arena_alloc);
 
-/* Is @block the last one handed out, and above every mark and floor? */
-static bool is_newest(const struct ka_arena *arena, const void *block, size_t size)
+/* Is @obj the last one handed out, and above every mark and floor? */
+static bool is_newest(const struct ka_arena *arena, const void *obj, size_t size)
 {
-	return size && (unsigned long)block + ka_arena_padded(size) == arena->top &&
-	       (unsigned long)block >= arena->start && !ka_rewinds_are_full(arena) &&
+	return size && (unsigned long)obj + ka_arena_padded(size) == arena->top &&
+	       (unsigned long)obj >= arena->start && !ka_rewinds_are_full(arena) &&
 	       ka_arena_position(arena) - ka_arena_padded(size) >=
 	       max(arena->newest.position, ka_arena_floor(arena));
 }
 
-/* Move the newest block to a new chunk, giving back its place in the old one. */
-static void *move_newest(struct ka_arena *arena, void *block, size_t was, size_t size,
+/* Move the newest object to a new chunk, giving back its place in the old one. */
+static void *move_newest(struct ka_arena *arena, void *obj, size_t was, size_t size,
 			 size_t align, gfp_t gfp)
 {
 	const size_t need = chunk_size_for(size, align);
@@ -115,8 +115,8 @@ static void *move_newest(struct ka_arena *arena, void *block, size_t was, size_t
 	if (!chunk)
 		return NULL;
 	moved = hand_out((void *)ALIGN((unsigned long)(chunk + 1), align), was, size, gfp);
-	memcpy(moved, block, was);
-	ka_arena_lower_top(arena, (unsigned long)block);
+	memcpy(moved, obj, was);
+	ka_arena_lower_top(arena, (unsigned long)obj);
 	if (chunk_is_empty(arena) && arena->chunk->rewound)
 		ka_chunk_put(arena, ka_arena_pop(arena));
 	else if (chunk_is_empty(arena))
@@ -125,7 +125,7 @@ static void *move_newest(struct ka_arena *arena, void *block, size_t was, size_t
 	return bump(arena, size, align);
 }
 
-void *ka_arena_realloc(struct ka_arena *arena, void *block, size_t was, size_t size,
+void *ka_arena_realloc(struct ka_arena *arena, void *obj, size_t was, size_t size,
 		       size_t align, gfp_t gfp)
 {
 	ka_attribute_to(_RET_IP_);
@@ -135,22 +135,22 @@ void *ka_arena_realloc(struct ka_arena *arena, void *block, size_t was, size_t s
 	if (!is_valid(size, align, gfp))
 		return NULL;
 	if (size && size <= was)
-		return block;
-	if (!size || !is_newest(arena, block, was)) {
+		return obj;
+	if (!size || !is_newest(arena, obj, was)) {
 		moved = ka_arena_alloc(arena, size, align, gfp);
-		return ZERO_OR_NULL_PTR(moved) || !was ? moved : memcpy(moved, block, was);
+		return ZERO_OR_NULL_PTR(moved) || !was ? moved : memcpy(moved, obj, was);
 	}
-	if (ka_arena_padded(size) > arena->end - (unsigned long)block)
-		return move_newest(arena, block, was, size, align, gfp);
-	arena->top = (unsigned long)block + ka_arena_padded(size);
-	return hand_out(block, was, size, gfp);
+	if (ka_arena_padded(size) > arena->end - (unsigned long)obj)
+		return move_newest(arena, obj, was, size, align, gfp);
+	arena->top = (unsigned long)obj + ka_arena_padded(size);
+	return hand_out(obj, was, size, gfp);
 }
 EXPORT_SYMBOL_KARENA(ka_arena_realloc);
 
 static void *alloc_owned(struct ka_arena *arena, u64 created, size_t size, size_t align, gfp_t gfp)
 {
 	struct ka_chunk *chunk;
-	void *block;
+	void *obj;
 
 	if (!is_valid(size, align, gfp))
 		return NULL;
@@ -159,17 +159,17 @@ static void *alloc_owned(struct ka_arena *arena, u64 created, size_t size, size_
 	chunk = ka_chunk_get(arena, chunk_size_for(size, align), 0, gfp);
 	if (!chunk)
 		return NULL;
-	block = (void *)ALIGN((unsigned long)(chunk + 1), align);
+	obj = (void *)ALIGN((unsigned long)(chunk + 1), align);
 	chunk->created = created;
-	chunk->used = block + ka_arena_padded(size) - (void *)(chunk + 1);
+	chunk->used = obj + ka_arena_padded(size) - (void *)(chunk + 1);
 	chunk->next = arena->owned;
 	arena->owned = chunk;
 	arena->owned_bytes += chunk->used;
 	arena->newest_owner = max(arena->newest_owner, created);
-	return hand_out(block, 0, size, gfp);
+	return hand_out(obj, 0, size, gfp);
 }
 
-void *__ka_owner_realloc(const struct ka_arena_owner *owner, void *block, size_t was,
+void *__ka_owner_realloc(const struct ka_arena_owner *owner, void *obj, size_t was,
 			 size_t size, size_t align, gfp_t gfp)
 {
 	void *moved;
@@ -181,10 +181,10 @@ void *__ka_owner_realloc(const struct ka_arena_owner *owner, void *block, size_t
 	}
 	created = ka_arena_created(owner->arena, owner->created);
 	if (owner->arena->newest.serial <= created)
-		return was ? ka_arena_realloc(owner->arena, block, was, size, align, gfp) :
+		return was ? ka_arena_realloc(owner->arena, obj, was, size, align, gfp) :
 			     ka_arena_alloc(owner->arena, size, align, gfp);
 	moved = alloc_owned(owner->arena, created, size, align, gfp);
-	return moved && was ? memcpy(moved, block, was) : moved;
+	return moved && was ? memcpy(moved, obj, was) : moved;
 }
 EXPORT_SYMBOL_KARENA(__ka_owner_realloc);
 

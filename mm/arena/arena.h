@@ -49,7 +49,7 @@ static inline size_t ka_arena_position(const struct ka_arena *arena)
 	return arena->base + (arena->top - arena->start);
 }
 
-/* What a block takes up. A sanitizer needs whole granules, and one for a red zone. */
+/* What an object takes up. A sanitizer needs whole granules, and one for a red zone. */
 static inline size_t ka_arena_padded(size_t size)
 {
 	return ka_sanitized() ? ALIGN(size, KA_GRANULE) + KA_GRANULE : size;
@@ -81,7 +81,7 @@ static inline void ka_arena_open(struct ka_arena *arena)
 
 void ka_rewinds_spill(struct ka_arena *arena, struct ka_spill *spill);
 void ka_rewinds_note(struct ka_arena *arena, struct ka_level level, size_t position);
-bool ka_mark_is_dead(const struct ka_arena *arena, struct ka_level level);
+bool ka_mark_is_invalid(const struct ka_arena *arena, struct ka_level level);
 
 /* Zero and poison memory that has been taken back, as far as the system wants that. */
 static inline void ka_arena_wipe(void *start, size_t size)

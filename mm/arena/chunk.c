@@ -105,7 +105,7 @@ static struct ka_chunk *create(struct ka_arena *arena, size_t size, size_t least
 	chunk->size = size;
 	chunk->serial = arena->nr_chunks++;
 	chunk->rewound = false;
-	/* A rewind reuses a block at once, whoever holds its page. */
+	/* A rewind reuses an object at once, whoever holds its page. */
 	chunk->forbade_sends = ka_pages_forbid_sends(chunk, size);
 	arena->held += size;
 	ka_poison(chunk + 1, size - sizeof(*chunk));

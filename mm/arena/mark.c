@@ -79,7 +79,8 @@ static bool check_mark(const struct ka_arena *arena, const struct ka_mark *mark)
 	else if (mark->level.serial > arena->newest.serial ||
 		 mark->level.position > ka_arena_position(arena))
 		why = "beyond the top";
-	else if (mark->level.serial != arena->newest.serial && ka_mark_is_dead(arena, mark->level))
+	else if (mark->level.serial != arena->newest.serial &&
+		 ka_mark_is_invalid(arena, mark->level))
 		why = "from before a rewind to an older one";
 	if (why)
 		ka_warn_misuse(KA_MISUSE_MARK, "ka_arena_rewind: the mark is %s", why);
@@ -135,7 +136,7 @@ void __ka_owners_join(struct ka_arena_owner *to, struct ka_arena_owner *from, bo
 }
 EXPORT_SYMBOL_KARENA(__ka_owners_join);
 
-/* No mark outlives a reset, so it keeps no record of dead ones. */
+/* No mark outlives a reset, so it keeps no record of invalid ones. */
 void ka_arena_reset(struct ka_arena *arena)
 {
 	arena->newest = (struct ka_level){};

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Which marks are dead: a rewind to an older mark has ended them.
+ * Which marks are invalid: a rewind to an older mark has ended them.
  *
  * A mark is a plain value, so the arena remembers the rewinds that ended marks. The record of a
  * rewind replaces those of earlier rewinds to the same position or a higher one. So the records
@@ -8,7 +8,7 @@
  *
  * A rewind cannot allocate, so struct ka_arena has room for a few records. The stack cannot grow
  * again without an allocation in between. When the room is full, that allocation first moves the
- * records to a spill, which is a block of the arena itself.
+ * records to a spill, which is an object of the arena itself.
  */
 #include "arena.h"
 
@@ -20,7 +20,7 @@ void ka_rewinds_spill(struct ka_arena *arena, struct ka_spill *spill)
 	arena->nr_rewinds = 0;
 }
 
-/* A spill is the first block above its last rewind. Take back those that are about to go. */
+/* A spill is the first object above its last rewind. Take back those that are about to go. */
 static void unspill(struct ka_arena *arena, size_t position)
 {
 	const struct ka_spill *spill;
@@ -55,7 +55,7 @@ void ka_rewinds_note(struct ka_arena *arena, struct ka_level level, size_t posit
 	};
 }
 
-bool ka_mark_is_dead(const struct ka_arena *arena, struct ka_level level)
+bool ka_mark_is_invalid(const struct ka_arena *arena, struct ka_level level)
 {
 	const struct ka_rewind *rewinds = arena->rewinds;
 	const struct ka_spill *older = arena->spills;

@@ -53,24 +53,22 @@ static inline bool ka_bundle_full(void *const *top)
 	return *top == KA_BUNDLE_END;
 }
 
-static inline void ka_cache_init(struct ka_cache *cache, unsigned long tag)
+static inline void ka_pcp_init(struct ka_pcp *pcp, unsigned int nr_classes, unsigned long tag)
 {
-	WRITE_ONCE(cache->tag, tag);
-	cache->free_tag = ka_want_init_on_free() ? ~tag : tag;
-	for (unsigned int cls = 0; cls < KA_CLASSES; cls++) {
-		WRITE_ONCE(cache->active[cls], KA_NO_BUNDLE);
-		WRITE_ONCE(cache->standby[cls], KA_NO_BUNDLE);
-	}
+	WRITE_ONCE(pcp->tag, tag);
+	pcp->free_tag = ka_want_init_on_free() ? ~tag : tag;
+	for (unsigned int i = 0; i < 2 * nr_classes; i++)
+		WRITE_ONCE(pcp->bundles[i], KA_NO_BUNDLE);
 }
 
 /* Take out the standby bundle, and move the active one to its place. */
-static inline void **ka_cache_rotate(struct ka_cache *cache, unsigned int cls)
+static inline void **ka_pcp_rotate(struct ka_pcp *pcp, unsigned int nr_classes, unsigned int cls)
 {
-	void **active = cache->active[cls], **standby = cache->standby[cls];
+	void **active = pcp->bundles[cls], **standby = pcp->bundles[nr_classes + cls];
 
-	WRITE_ONCE(cache->active[cls], KA_NO_BUNDLE);
+	WRITE_ONCE(pcp->bundles[cls], KA_NO_BUNDLE);
 	barrier();	/* the child of a fork() must not find one bundle in both places */
-	WRITE_ONCE(cache->standby[cls], active);
+	WRITE_ONCE(pcp->bundles[nr_classes + cls], active);
 	return standby;
 }
 

@@ -5,6 +5,8 @@
  */
 #include "base.h"
 
+static atomic_long_t leaks_logged;
+
 void ka_trap_begin(struct ka_trap *trap)
 {
 	*trap = (struct ka_trap){};
@@ -34,12 +36,19 @@ void ka_warn_misuse(enum ka_misuse kind, const char *fmt, ...)
 		trap->count++;
 		trap->kind = kind;
 	} else if (kind == KA_MISUSE_LEAK) {
+		atomic_long_inc(&leaks_logged);
 		pr_err("%s\n", message);
 	} else {
 		ka_warn(message);
 	}
 }
 EXPORT_SYMBOL_KARENA(ka_warn_misuse);
+
+unsigned long ka_leaks_logged(void)
+{
+	return atomic_long_read(&leaks_logged);
+}
+EXPORT_SYMBOL_KARENA(ka_leaks_logged);
 
 void __ka_warn_range(const char *call, size_t at, size_t n, size_t len)
 {
@@ -58,5 +67,5 @@ void ka_warn_kfrees(const char *heap_name, unsigned int n)
 	if (unlikely(n))
 		ka_warn_misuse(KA_MISUSE_KFREE,
 			       "heap \"%s\": %u of its objects went to kfree(); tracking shows who",
-			    heap_name, n);
+			       heap_name, n);
 }

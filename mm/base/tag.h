@@ -3,7 +3,7 @@
  * Tags, which lead from a pointer to its heap and class with no lock and no table. Each pool
  * has one word in its pages' page->private:
  *
- *	heap's key ^ (node << 8 | order << 6 | class)
+ *	class set's key ^ (node << 8 | order << 6 | class)
  *
  * Order and class together are the pool's shape. A cache holds the tag of its own node with a
  * shape of 0. So one XOR and one compare show whether a pointer is into a pool of this heap
@@ -15,6 +15,7 @@
 
 #define KA_CLASS_BITS	6
 #define KA_SHAPE_BITS	8
+#define KA_ORDERS	(1 << (KA_SHAPE_BITS - KA_CLASS_BITS))
 #define KA_SHAPES	(1 << KA_SHAPE_BITS)
 
 /*
@@ -48,9 +49,6 @@ struct ka_pool_header {
 	unsigned long keyed_pool;
 };
 
-/* By shape: how far before the pool's last byte its header starts, or 0 if it has none. */
-extern u32 ka_header_offsets[KA_SHAPES];
-
 /*
  * A slab page has its counters where a pool has its tag. On 32 bits they fill the word, with
  * the objects in use in one half or the other. There are never 32,768, so bits 15 and 31
@@ -72,6 +70,11 @@ static inline size_t ka_shape_class(size_t shape)
 	return shape % (1 << KA_CLASS_BITS);
 }
 
+static inline size_t ka_shape_order(size_t shape)
+{
+	return shape >> KA_CLASS_BITS;
+}
+
 /*
  * Objects are laid out from the pool's end, so one starts wherever the distance
  * to the end is a multiple of the size. Times the reciprocal, such a distance
@@ -84,23 +87,27 @@ static inline bool ka_starts_object(const void *ptr, const struct ka_shape *shap
 	return minus_distance * shape->minus_reciprocal < 1 << 17;
 }
 
-/* What the first word of a free object holds. */
+/* What one word of a free object holds. In the size classes, that is the first word. */
 static inline unsigned long ka_free_mark(const void *obj, unsigned long tag)
 {
 	return tag ^ (unsigned long)obj;
 }
 
-/* Does @ptr, which is in a pool of this shape and tag, start an object that is not free? */
-static __always_inline bool ka_is_live(const void *ptr, const struct ka_shape *shape,
-				       unsigned long tag)
+static __always_inline bool ka_is_marked_free(const void *obj, size_t mark, unsigned long tag)
 {
-	return likely(ka_starts_object(ptr, shape)) &&
-	       likely(*(const unsigned long *)ptr != ka_free_mark(ptr, tag));
+	return *(const unsigned long *)(obj + mark) == ka_free_mark(obj, tag);
 }
 
-static __always_inline void ka_mark_free(void *obj, unsigned long tag)
+/* Does @ptr, which is in a pool of this shape and tag, start an object that is not free? */
+static __always_inline bool ka_is_live(const void *ptr, const struct ka_shape *shape, size_t mark,
+				       unsigned long tag)
 {
-	*(unsigned long *)obj = ka_free_mark(obj, tag);
+	return likely(ka_starts_object(ptr, shape)) && likely(!ka_is_marked_free(ptr, mark, tag));
+}
+
+static __always_inline void ka_mark_free(void *obj, size_t mark, unsigned long tag)
+{
+	*(unsigned long *)(obj + mark) = ka_free_mark(obj, tag);
 }
 
 #endif

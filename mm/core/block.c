@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
  * Blocks: the objects that are not in pools. They are the large objects, the requests that
- * no pool can serve, and all objects of the system back end.
+ * no pool can serve, and all objects of the system back end. This file chooses where a block
+ * comes from, passes the small ones to small_block.c, and handles the large ones.
  *
- * A block has no header. Its record is a separate allocation in the heap's table, so a stray
- * kfree() of the block damages nothing of karena's. A freed block of whole pages becomes a
+ * A large block has no header. Its record is a separate allocation in the heap's table, so a
+ * stray kfree() of the block damages nothing of karena's. A freed block of whole pages becomes a
  * spare, and may serve a later request of about its size.
  */
 #include "core.h"
@@ -81,7 +82,7 @@ static size_t max_capacity(const struct ka_heap *heap, const struct ka_request *
 {
 	const size_t slack = READ_ONCE(heap->blocks.slack), size = ALIGN(req->size, PAGE_SIZE);
 
-	if (ka_sanitized() || req->gfp & KA_GFP_UNPOOLED || heap->backend == KA_BACKEND_SYSTEM ||
+	if (ka_sanitized() || !ka_may_be_spare(heap, req->gfp) ||
 	    req->align > min_t(size_t, size, KA_MAX_USUAL_ALIGN))
 		return 0;
 	if (req->compound)
@@ -111,12 +112,13 @@ void *ka_block_reuse(struct ka_heap *heap, const struct ka_request *asked)
 }
 
 /* An object that is growing gets a whole compound page, if it may have the slack. */
-static struct ka_block *create_contiguous(struct ka_heap *heap, struct ka_request req,
-					  enum ka_source source)
+static void *alloc_contiguous(struct ka_heap *heap, struct ka_request req, enum ka_source source)
 {
+	if (source == KA_FROM_SLAB && req.size <= KA_MAX_SMALL)
+		return ka_small_alloc(heap, &req);
 	if (KA_HAS_COMPOUND && req.growing && compound_size(req.size) <= max_capacity(heap, &req))
 		req.compound = true;
-	return ka_block_create(heap, &req, source);
+	return hand_out(heap, ka_block_create(heap, &req, source), &req);
 }
 
 /* Serve @asked with new memory. As in kvmalloc(), vmalloc is tried before any reclaim. */
@@ -127,10 +129,10 @@ void *ka_block_alloc(struct ka_heap *heap, const struct ka_request *asked)
 	struct ka_request quick = req;
 
 	if (!req.may_vmalloc || !ka_may_vmalloc(max(req.size, req.align), req.gfp))
-		return hand_out(heap, create_contiguous(heap, req, source), &req);
+		return alloc_contiguous(heap, req, source);
 	quick.gfp = ka_gfp_may_fail(req.gfp) & ~__GFP_DIRECT_RECLAIM;
-	return hand_out(heap, create_contiguous(heap, quick, source) ?:
-			      ka_block_create(heap, &req, KA_FROM_VMALLOC), &req);
+	return alloc_contiguous(heap, quick, source) ?:
+	       hand_out(heap, ka_block_create(heap, &req, KA_FROM_VMALLOC), &req);
 }
 
 /* Make a freed block a spare, unless somebody holds its pages, such as a zero-copy send. */
@@ -152,8 +154,7 @@ static void release(struct ka_heap *heap, struct ka_block *block)
 	ka_spare_put(heap, extent, NULL, memory->node);
 }
 
-/* Returns false, and does nothing, unless a block that is not deferred starts at @ptr. */
-bool ka_block_free(struct ka_heap *heap, const void *ptr)
+bool ka_large_block_free(struct ka_heap *heap, const void *ptr)
 {
 	struct ka_block *block = ka_blocks_remove(&heap->blocks, ptr);
 
@@ -189,10 +190,23 @@ void *ka_block_realloc(struct ka_heap *heap, const void *ptr, size_t need, size_
 	return done ? start : NULL;
 }
 
+/* For blocks of all sizes, apart from those of object caches. */
+void ka_block_stats(struct ka_heap *heap, struct ka_block_stats *stats)
+{
+	struct ka_blocks *blocks = &heap->blocks;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&blocks->lock, flags);
+	*stats = (struct ka_block_stats){ blocks->nr, blocks->usable, blocks->charged };
+	raw_spin_unlock_irqrestore(&blocks->lock, flags);
+	ka_small_stats(&heap->set, stats);
+}
+
 void ka_blocks_free_all(struct ka_heap *heap)
 {
 	struct ka_block *block;
 
+	ka_small_free_all(&heap->set, false);
 	while ((block = ka_blocks_remove(&heap->blocks, NULL))) {
 		block->memory.node = NUMA_NO_NODE;	/* so that it does not become a spare */
 		release(heap, block);
@@ -205,6 +219,7 @@ void ka_blocks_abandon(struct ka_heap *heap)
 {
 	struct ka_block *block;
 
+	ka_small_free_all(&heap->set, true);
 	while ((block = ka_blocks_remove(&heap->blocks, NULL))) {
 		ka_memory_abandon(&block->memory);
 		cond_resched();

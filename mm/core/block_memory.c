@@ -28,7 +28,7 @@ struct ka_block *ka_block_create(struct ka_heap *heap, const struct ka_request *
 	ka_note_growth(heap, charge);
 	block->charge = charge;
 	block->deferred = false;
-	if (heap->backend == KA_BACKEND_SYSTEM)
+	if (!ka_may_be_spare(heap, req->gfp))
 		block->memory.node = NUMA_NO_NODE;
 	return block;
 }

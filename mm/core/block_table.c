@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * A heap's table of live blocks. It is in address order, so that one search
+ * A heap's table of large blocks. It is in address order, so that one search
  * tells a block's start from a pointer into it and from a foreign one.
  */
 #include "core.h"
@@ -28,7 +28,7 @@ static __always_inline void count(struct ka_blocks *blocks, const struct ka_bloc
 	const size_t slack = block->memory.capacity - block->extent.size;
 
 	lockdep_assert_held(&blocks->lock);
-	blocks->nr += sign;
+	WRITE_ONCE(blocks->nr, blocks->nr + sign);
 	if (block->memory.source != KA_FROM_SLAB)
 		WRITE_ONCE(blocks->nr_paged, blocks->nr_paged + sign);
 	blocks->usable += sign * block->extent.size;
@@ -85,6 +85,7 @@ struct ka_block *ka_blocks_remove(struct ka_blocks *blocks, const void *ptr)
 static void describe(const struct ka_block *block, struct ka_object *obj)
 {
 	*obj = (struct ka_object){
+		.set = obj->set,
 		.ptr = block->extent.start,
 		.size = block->extent.size,
 		.deferred = block->deferred,

@@ -10,13 +10,24 @@
 
 static unsigned int all_heaps;	/* bits that every heap has; under ka_heaps_lock */
 
+/* With no @bits, this brings a new set up to date. Until it is started, it has no caches. */
+void ka_set_bypass_locked(struct ka_class_set *set, unsigned int bits, bool on)
+{
+	lockdep_assert_held(&set->heap->lock);
+	WRITE_ONCE(set->bypass, on ? set->bypass | bits : set->bypass & ~bits);
+	ka_cpus_bypass(set, set->bypass || set->heap->bypass || !ka_set_is_started(set));
+}
+
+/* For all of a heap's sets. */
 void ka_bypass(struct ka_heap *heap, unsigned int bits, bool on)
 {
+	struct ka_class_set *set;
 	unsigned long flags;
 
 	spin_lock_irqsave(&heap->lock, flags);
 	WRITE_ONCE(heap->bypass, on ? heap->bypass | bits : heap->bypass & ~bits);
-	ka_cpus_bypass(heap, heap->bypass);
+	ka_for_each_set(set, heap)
+		ka_set_bypass_locked(set, 0, true);
 	spin_unlock_irqrestore(&heap->lock, flags);
 }
 
@@ -41,7 +52,7 @@ void ka_bypass_all(unsigned int bits, bool on)
 	ka_registry_visit(update_heap, &bits);
 }
 
-/* For a new heap that is in the registry. Its fast paths are not usable before this. */
+/* For a new heap that is in the registry. */
 void ka_bypass_init(struct ka_heap *heap)
 {
 	unsigned long flags;

@@ -3,9 +3,9 @@
  * The policy for a heap with a limit: how much of it pools, bundles and spares may each take.
  *
  * A caller that cannot sleep cannot wait for other CPUs to drain their caches, and one cached
- * object pins a whole pool. So the last eighth of the limit is a reserve that caches never pin.
- * No pool is added in the reserve while any bundle exists, and no bundle is made while the heap
- * is near it. A request that gets no pool becomes a block, and a heap that enters its reserve
+ * object pins a whole pool. So the last eighth of the limit is a margin that caches never pin.
+ * No pool is added in the margin while any bundle exists, and no bundle is made while the heap
+ * is near it. A request that gets no pool becomes a block, and a heap that enters its margin
  * has its caches drained.
  *
  * Spares are left out of these sums, since any caller can free them at once.
@@ -19,7 +19,7 @@ static size_t in_use(const struct ka_heap *heap)
 	return footprint - min(footprint, READ_ONCE(heap->spare_bytes));
 }
 
-static size_t reserve_start(size_t limit)
+static size_t margin_start(size_t limit)
 {
 	return limit - limit / 8;
 }
@@ -41,7 +41,7 @@ size_t ka_block_ceiling(const struct ka_heap *heap, const struct ka_request *req
 size_t ka_pool_ceiling(const struct ka_heap *heap, size_t bytes, bool first)
 {
 	const size_t limit = ka_limit_of(heap);
-	size_t most = reserve_start(limit);
+	size_t most = margin_start(limit);
 
 	if (first)
 		most = clamp(limit - min(limit, 16 * bytes), limit / 2, most);
@@ -65,8 +65,8 @@ unsigned int ka_limit_bundle(const struct ka_heap *heap, size_t size, unsigned i
 	if (!limit)
 		return most;
 	left = limit / 2 - min_t(size_t, limit / 2, atomic_long_read(&heap->bundle_bytes));
-	/* The margin keeps a heap at the edge of its reserve from being drained over and over. */
-	if (in_use(heap) > reserve_start(limit) - limit / 16 || left < size + KA_BUNDLE_SIZE)
+	/* The gap keeps a heap at the edge of its margin from being drained over and over. */
+	if (in_use(heap) > margin_start(limit) - limit / 16 || left < size + KA_BUNDLE_SIZE)
 		return 0;
 	return clamp(left / 32 / size, (size_t)1, (size_t)most);
 }
@@ -81,20 +81,22 @@ bool ka_limit_wants_exact(const struct ka_heap *heap, size_t bytes)
 	return READ_ONCE(heap->limit) && in_use(heap) + bytes > ka_limit_of(heap) / 8;
 }
 
-/* The most bytes of spares to keep. */
+/* The most bytes of spares to keep. A heap that has never been busy keeps none. */
 size_t ka_limit_spares(const struct ka_heap *heap)
 {
 	const size_t limit = READ_ONCE(heap->limit);
 
+	if (!ka_set_is_started(&heap->set) && !READ_ONCE(heap->set.next))
+		return 0;
 	return limit ? min_t(size_t, limit / 4, KA_SPARE_BYTES) : KA_SPARE_BYTES;
 }
 
-/* Is the heap in its reserve, with bundles that may be pinning pools? */
+/* Is the heap in its margin, with bundles that may be pinning pools? */
 bool ka_limit_needs_drain(const struct ka_heap *heap)
 {
 	const size_t limit = READ_ONCE(heap->limit);
 
-	return limit && in_use(heap) > reserve_start(limit) &&
+	return limit && in_use(heap) > margin_start(limit) &&
 	       atomic_long_read(&heap->bundle_bytes);
 }
 

@@ -27,7 +27,7 @@ static void pool_set_free(struct ka_bin *bin, struct ka_pool *pool, unsigned int
 static void pool_link(struct ka_bin *bin, struct ka_pool *pool)
 {
 	lockdep_assert_held(&bin->lock);
-	memset(pool->returned, 0, 2 * BITS_TO_LONGS(pool->nr_slots) * sizeof(long));
+	memset(pool->returned, 0, ka_pool_bitmaps(bin->class, pool->nr_slots));
 	pool->nr_free = pool->nr_slots;
 	pool->nr_unused = pool->nr_slots;
 	pool->cursor = ka_random_below(&bin->random_state, pool->nr_slots);
@@ -36,11 +36,13 @@ static void pool_link(struct ka_bin *bin, struct ka_pool *pool)
 	WRITE_ONCE(bin->nr_pools, bin->nr_pools + 1);
 	bin->nr_slots += pool->nr_slots;
 	bin->pool_bytes += pool->extent.size;
+	ka_set_put(bin->set);
 }
 
 static void pool_unlink(struct ka_bin *bin, struct ka_pool *pool)
 {
 	lockdep_assert_held(&bin->lock);
+	ka_set_get(bin->set);
 	bin->taken -= pool->nr_slots - pool->nr_free;
 	list_del(&pool->link);
 	ka_tree_remove(&bin->pools, &pool->extent);
@@ -55,7 +57,7 @@ static void pool_unlink(struct ka_bin *bin, struct ka_pool *pool)
  */
 static unsigned int preferred_order(const struct ka_bin *bin, size_t nr_pools)
 {
-	const struct ka_class *info = &ka_class_info[bin->cls];
+	const struct ka_class *info = bin->class;
 	unsigned int order = min_t(size_t, info->min_order + nr_pools, info->max_order);
 	const size_t limit = READ_ONCE(bin->heap->limit);
 
@@ -76,17 +78,17 @@ static struct ka_pool *pool_new(struct ka_bin *bin, unsigned int order, size_t c
 	return ka_pool_create(bin, order, ceiling, gfp);
 }
 
-/* A spare or a new pool, for a bin whose @nr_pools are full. */
+/* A retired, spare or new pool, for a bin whose @nr_pools are full. */
 static struct ka_pool *pool_get(struct ka_bin *bin, size_t nr_pools, gfp_t gfp)
 {
-	const unsigned int smallest = ka_class_info[bin->cls].min_order;
+	const unsigned int smallest = bin->class->min_order;
 	const unsigned int order = preferred_order(bin, nr_pools);
 	const size_t ceiling = ka_pool_ceiling(bin->heap, ka_pool_bytes(bin, order), !nr_pools);
-	struct ka_pool *pool = NULL;
+	struct ka_pool *pool = bin->class->typesafe ? ka_pool_revive(bin) : NULL;
 	struct ka_extent *spare;
 
-	if (!ceiling)
-		return NULL;
+	if (pool || !ceiling)
+		return pool;
 	spare = ka_spare_get(bin->heap, bin, bin->node, 0, SIZE_MAX);
 	if (spare)
 		return ka_pool_of(spare);
@@ -131,11 +133,11 @@ static unsigned int pool_take(struct ka_bin *bin, struct ka_pool *pool, void **o
 {
 	const unsigned int n = min_t(unsigned int, want, pool->nr_free);
 	const unsigned int returned = min_t(unsigned int, n, pool->nr_free - pool->nr_unused);
-	const size_t size = ka_class_size(bin->cls);
+	const size_t size = bin->class->size;
 	void *slot0 = pool->extent.start + pool->extent.size - size;
 
 	take_returned(pool, slot0, size, objs, returned);
-	take_unused(pool, slot0, ka_class_info[bin->cls].shuffled[ka_pool_order(pool)],
+	take_unused(pool, slot0, bin->class->orders[ka_pool_order(pool)].shuffled,
 		    objs + returned, n - returned);
 	bin->taken += n;
 	pool_set_free(bin, pool, pool->nr_free - n);
@@ -188,9 +190,9 @@ unsigned int ka_pools_take(struct ka_bin *bin, void **objs, unsigned int n, gfp_
 static void *const *pool_put(struct ka_bin *bin, struct ka_pool *pool,
 			     void *const *objs, void *const *end)
 {
-	const struct ka_shape *shape = &ka_shapes[ka_shape(bin->cls, ka_pool_order(pool))];
+	const struct ka_shape *shape = &bin->class->orders[ka_pool_order(pool)].shape;
 	const u64 reciprocal = -shape->minus_reciprocal;
-	const size_t bytes = pool->nr_slots * ka_class_size(bin->cls);
+	const size_t bytes = pool->nr_slots * bin->class->size;
 	const unsigned long last = (unsigned long)pool->extent.start + pool->extent.size - 1;
 	void *const *at = objs;
 
@@ -205,6 +207,12 @@ static void *const *pool_put(struct ka_bin *bin, struct ka_pool *pool,
 	bin->taken -= at - objs;
 	pool_set_free(bin, pool, pool->nr_free + (at - objs));
 	return at;
+}
+
+/* Userspace has no grace periods, so there a type-safe cache keeps its pools to the end. */
+static bool may_leave(const struct ka_bin *bin)
+{
+	return KA_HAS_RCU || !bin->class->typesafe;
 }
 
 /* An object that is in its pool already was freed twice, after its free mark was overwritten. */
@@ -223,7 +231,7 @@ void ka_pools_put(struct ka_bin *bin, void *const *objs, unsigned int n)
 
 		if (unlikely(next == objs)) {
 			twice = *next++;
-		} else if (pool->nr_free == pool->nr_slots) {
+		} else if (pool->nr_free == pool->nr_slots && may_leave(bin)) {
 			pool_unlink(bin, pool);
 			extent->child[0] = emptied;
 			emptied = extent;
@@ -236,7 +244,10 @@ void ka_pools_put(struct ka_bin *bin, void *const *objs, unsigned int n)
 		struct ka_extent *extent = emptied;
 
 		emptied = extent->child[0];
-		ka_spare_put(bin->heap, extent, bin, bin->node);
+		if (bin->class->typesafe)
+			ka_pool_retire(bin, ka_pool_of(extent));
+		else
+			ka_spare_put(bin->heap, extent, bin, bin->node);
 	}
 	if (twice)
 		ka_warn_misuse(KA_MISUSE_DOUBLE_FREE, "heap \"%s\": %p was freed twice earlier",
@@ -331,8 +342,9 @@ static void tell_kmemleak(const struct ka_bin *bin, const struct ka_pool *pool,
 	const void *obj = pool->extent.start + pool->extent.size;
 
 	for (size_t left = pool->nr_slots; KA_HAS_KMEMLEAK && left; left--) {
-		obj -= ka_class_size(bin->cls);
-		if (ka_read_nocheck(obj) != ka_free_mark(obj, ka_pool_tag(bin, pool)))
+		obj -= bin->class->size;
+		if (ka_read_nocheck(obj + bin->class->mark) !=
+		    ka_free_mark(obj, ka_pool_tag(bin, pool)))
 			tell(obj);
 	}
 }
@@ -341,6 +353,8 @@ void ka_pools_free_all(struct ka_bin *bin, void *unused)
 {
 	struct ka_pool *pool;
 
+	if (bin->class->typesafe && READ_ONCE(bin->nr_pools))
+		ka_wait_for_readers();
 	while ((pool = pool_evict(bin))) {
 		tell_kmemleak(bin, pool, ka_kmemleak_free);
 		ka_pool_destroy(bin, pool);
@@ -348,13 +362,18 @@ void ka_pools_free_all(struct ka_bin *bin, void *unused)
 }
 
 /* Somebody may still use a leaked object, so its pages stay allocated. */
-void ka_pools_abandon(struct ka_bin *bin)
+void ka_pools_abandon(struct ka_bin *bin, void *unused)
 {
 	struct ka_pool *pool;
 
 	while ((pool = pool_evict(bin))) {
+		if (pool->nr_free == pool->nr_slots) {
+			ka_pool_destroy(bin, pool);
+			continue;
+		}
 		tell_kmemleak(bin, pool, ka_kmemleak_not_leak);
 		ka_pages_tag(pool->extent.start, pool->extent.size, 0);
 		ka_record_free(pool);
+		ka_set_put(bin->set);
 	}
 }

@@ -16,10 +16,12 @@ struct ka_pool {
 	u16 nr_slots, nr_free;
 	u16 nr_unused;		/* free slots that have never been handed out */
 	u16 cursor;		/* the next of those, in the class's shuffled table */
-	struct list_head link;	/* in bin->by_rank[] */
+	struct list_head link;	/* in bin->by_rank[], or among its retired pools */
 	/* A bit for each slot that was freed to the pool. ka_pool_deferred() follows it. */
 	unsigned long returned[];
 };
+
+static_assert(sizeof(struct ka_pool) <= KA_POOL_RECORD);
 
 static inline struct ka_pool *ka_pool_of(struct ka_extent *extent)
 {
@@ -40,20 +42,20 @@ static inline unsigned int ka_pool_order(const struct ka_pool *pool)
 
 static inline unsigned long ka_pool_tag(const struct ka_bin *bin, const struct ka_pool *pool)
 {
-	return ka_node_tag(bin->heap, bin->node) ^ ka_shape(bin->cls, ka_pool_order(pool));
+	return ka_node_tag(bin->set, bin->node) ^ ka_shape(bin->cls, ka_pool_order(pool));
 }
 
 /* The slot that @ptr is in, in a pool of this shape. */
-static inline unsigned int ka_slot_of(const void *ptr, size_t shape)
+static inline unsigned int ka_slot_of(const void *ptr, const struct ka_shape *shape)
 {
-	const u32 before_last_byte = ~((unsigned long)ptr | ka_shapes[shape].pool_bits);
+	const u32 before_last_byte = ~((unsigned long)ptr | shape->pool_bits);
 
-	return (u64)before_last_byte * -ka_shapes[shape].minus_reciprocal >> 32;
+	return (u64)before_last_byte * -shape->minus_reciprocal >> 32;
 }
 
-static inline unsigned int ka_object_slot(const struct ka_heap *heap, const struct ka_object *obj)
+static inline unsigned int ka_object_slot(const struct ka_object *obj)
 {
-	return ka_slot_of(obj->ptr, ka_tag_shape(heap, obj->tag));
+	return ka_slot_of(obj->ptr, &ka_tag_geometry(obj->set, obj->tag)->shape);
 }
 
 static inline bool ka_slot_is_deferred(struct ka_pool *pool, unsigned int slot)
@@ -61,11 +63,11 @@ static inline bool ka_slot_is_deferred(struct ka_pool *pool, unsigned int slot)
 	return READ_ONCE(ka_pool_deferred(pool)[slot / BITS_PER_LONG]) >> slot % BITS_PER_LONG & 1;
 }
 
-static inline struct ka_pool_header *ka_header_of(const void *ptr, size_t shape)
+static inline struct ka_pool_header *ka_header_of(const void *ptr, const struct ka_geometry *g)
 {
-	const unsigned long last = (unsigned long)ptr | ~ka_shapes[shape].pool_bits;
+	const unsigned long last = (unsigned long)ptr | ~g->shape.pool_bits;
 
-	return ka_header_offsets[shape] ? (void *)last - ka_header_offsets[shape] : NULL;
+	return g->header ? (void *)last - g->header : NULL;
 }
 
 static inline unsigned long ka_header_check(const struct ka_pool_header *header,
@@ -75,10 +77,11 @@ static inline unsigned long ka_header_check(const struct ka_pool_header *header,
 }
 
 /* The record of the pool that live object @ptr is in, or NULL if that has no valid header. */
-static __always_inline struct ka_pool *ka_pool_from_header(const struct ka_heap *heap,
-							   const void *ptr, size_t shape)
+static __always_inline struct ka_pool *ka_pool_from_header(const struct ka_class_set *set,
+							   const void *ptr,
+							   const struct ka_geometry *g)
 {
-	const struct ka_pool_header *header = ka_header_of(ptr, shape);
+	const struct ka_pool_header *header = ka_header_of(ptr, g);
 	unsigned long keyed_pool;
 
 	if (!header)
@@ -86,16 +89,15 @@ static __always_inline struct ka_pool *ka_pool_from_header(const struct ka_heap 
 	keyed_pool = ka_read_nocheck(&header->keyed_pool);
 	if (ka_read_nocheck(&header->check) != ka_header_check(header, keyed_pool))
 		return NULL;
-	return (struct ka_pool *)(keyed_pool ^ heap->key);
+	return (struct ka_pool *)(keyed_pool ^ set->key);
 }
 
 struct ka_pool *ka_pool_search(struct ka_bin *bin, const void *ptr);
 
 /* The record of a live object's pool. */
-static __always_inline struct ka_pool *ka_pool_find(const struct ka_heap *heap,
-						    const struct ka_object *obj)
+static __always_inline struct ka_pool *ka_pool_find(const struct ka_object *obj)
 {
-	return ka_pool_from_header(heap, obj->ptr, ka_tag_shape(heap, obj->tag)) ?:
+	return ka_pool_from_header(obj->set, obj->ptr, ka_tag_geometry(obj->set, obj->tag)) ?:
 	       ka_pool_search(obj->bin, obj->ptr);
 }
 

@@ -12,7 +12,7 @@ static void unlink_spare(struct ka_heap *heap, struct ka_extent *extent)
 {
 	lockdep_assert_held(&heap->lock);
 	list_del(&extent->spare.link);
-	heap->nr_spares--;
+	WRITE_ONCE(heap->nr_spares, heap->nr_spares - 1);
 	WRITE_ONCE(heap->spare_bytes, heap->spare_bytes - extent->size);
 	ka_count_reclaimable(extent->spare.node, -(long)extent->size);
 }
@@ -69,7 +69,8 @@ void ka_spare_put(struct ka_heap *heap, struct ka_extent *extent, struct ka_bin 
 	list_add(&extent->spare.link, &heap->spares);
 	WRITE_ONCE(heap->spare_bytes, heap->spare_bytes + extent->size);
 	ka_count_reclaimable(node, extent->size);
-	excess = ++heap->nr_spares > MAX_SPARES || heap->spare_bytes > most;
+	WRITE_ONCE(heap->nr_spares, heap->nr_spares + 1);
+	excess = heap->nr_spares > MAX_SPARES || heap->spare_bytes > most;
 	spin_unlock_irqrestore(&heap->lock, flags);
 	while (excess)
 		excess = drop_one(heap, most);

@@ -6,8 +6,8 @@
  *	identify.c		what a pointer is, and the message if it is not a live object
  *	quarantine.c		under a sanitizer, a delay before a freed object is used again
  *	inject.c		failure injection
- *	track.c, caller.c	who allocated each live object
- *	samples.c		the sizes that the report compares over time
+ *	track.c			who allocated each live object
+ *	published.c		the sizes that the report compares over time
  *	kernel/kfree_probe.c	catching a kfree() of a tracked object
  *
  * A feature that must see every object sets a bit in heap->bypass, so it costs nothing while it
@@ -27,7 +27,7 @@ enum {
 	KA_BYPASS_TRACK = KA_BYPASS_DEBUG << 3,
 };
 
-/* It changes atomically, under no lock. */
+/* A heap's is set under its debug lock. It counts down atomically, under no lock. */
 struct ka_countdown {
 	unsigned long left;	/* requests until the injected failure, or 0 */
 	bool keep_failing;
@@ -71,10 +71,37 @@ struct ka_debug {
 };
 
 /* hooks.c */
-int __must_check ka_debug_init(struct ka_heap *heap);
+int __must_check ka_debug_init(struct ka_heap *heap, gfp_t gfp);
 void ka_debug_exit(struct ka_heap *heap);
 void ka_debug_alloc(struct ka_heap *heap, void *ptr, const struct ka_request *req);
 void ka_debug_free(struct ka_heap *heap, const struct ka_object *obj);
+
+/* Every object of the slow path leaves its pool through this. The first @size bytes may be used. */
+static __always_inline void *ka_prepare_slot(const struct ka_class *class, void *obj, size_t size,
+					     gfp_t gfp)
+{
+	ka_unpoison(obj, class->size);
+	ka_clear_mark(obj + class->mark);
+	if (ka_must_zero(class, gfp))
+		memset(obj, 0, class->usable);
+	ka_expose(obj, size, class->size);
+	ka_kmemleak_alloc(obj, class->usable, gfp);
+	return obj;
+}
+
+/* And comes back through this. RCU readers may still read a type-safe one. */
+static __always_inline void ka_retire_slot(const struct ka_object *obj)
+{
+	const struct ka_class *class = obj->bin->class;
+
+	ka_kmemleak_free(obj->ptr);
+	if (ka_want_init_on_free() && !class->mark)
+		memzero_explicit(obj->ptr, obj->size);
+	ka_unpoison(obj->ptr + class->mark, sizeof(u64));
+	ka_mark_free(obj->ptr, class->mark, obj->tag);
+	ka_poison(obj->ptr + (class->typesafe ? class->mark : 0),
+		  class->size - (class->typesafe ? class->mark : 0));
+}
 
 /* identify.c */
 enum ka_misuse ka_examine(struct ka_heap *heap, const void *ptr, struct ka_object *obj);
@@ -82,7 +109,8 @@ bool __must_check ka_identify(struct ka_heap *heap, const void *ptr, const char 
 			      struct ka_object *obj);
 bool __must_check ka_identify_to_free(struct ka_heap *heap, const void *ptr, const char *call,
 				      struct ka_object *obj);
-void ka_identify_pooled(const struct ka_heap *heap, struct ka_object *obj);
+struct ka_class_set *ka_set_of_pool(struct ka_heap *heap, const void *ptr, unsigned long *tag);
+void ka_identify_pooled(struct ka_object *obj);
 void ka_warn_bad_pointer(const struct ka_heap *heap, const void *ptr, const char *call,
 			 enum ka_misuse kind);
 
@@ -91,7 +119,16 @@ int __must_check ka_quarantine_init(struct ka_heap *heap);
 void ka_quarantine_put(struct ka_heap *heap, const struct ka_object *obj);
 void ka_quarantine_drain(struct ka_heap *heap);
 size_t ka_quarantine_bytes(const struct ka_heap *heap);
-size_t ka_quarantine_count(const struct ka_heap *heap, unsigned int cls);
+size_t ka_quarantine_count(const struct ka_class_set *set, unsigned int cls);
+
+/* After ka_retire_slot(). A type-safe object may be read after its free, so it is not delayed. */
+static __always_inline bool ka_quarantine_takes(struct ka_heap *heap, const struct ka_object *obj)
+{
+	if (!ka_sanitized() || obj->bin->class->typesafe)
+		return false;
+	ka_quarantine_put(heap, obj);
+	return true;
+}
 
 /* inject.c */
 static inline bool ka_is_injecting(const struct ka_heap *heap)
@@ -122,10 +159,7 @@ void ka_track_set(struct ka_heap *heap, bool on);
 void ka_track_forget(struct ka_heap *heap);
 void ka_track_for_each(struct ka_heap *heap, ka_usage_fn *fn, void *arg);
 
-/* caller.c */
-unsigned long ka_caller_of(const struct ka_request *req);
-
-/* samples.c */
+/* published.c */
 int ka_published_update(struct ka_heap *heap, const char *name, size_t used, size_t allocated,
 			gfp_t gfp);
 bool ka_published_remove(struct ka_heap *heap, const char *name);
@@ -142,12 +176,14 @@ struct ka_kfree_entry {
 
 void ka_kfree_probe_add(struct ka_kfree_entry *entry, struct ka_heap *heap, void *ptr);
 void ka_kfree_probe_remove(struct ka_kfree_entry *entry);
+void ka_kfree_probe_want(int change);
 void ka_kfree_probe_update(void);
 #else
 struct ka_kfree_entry {};
 
 #define ka_kfree_probe_add(entry, heap, ptr)	((void)0)
 #define ka_kfree_probe_remove(entry)		((void)0)
+#define ka_kfree_probe_want(change)		((void)0)
 #define ka_kfree_probe_update()			((void)0)
 #endif
 

@@ -7,9 +7,9 @@
  */
 #include "debug.h"
 
-int ka_debug_init(struct ka_heap *heap)
+int ka_debug_init(struct ka_heap *heap, gfp_t gfp)
 {
-	struct ka_debug *debug = ka_record_alloc(sizeof(*debug), NUMA_NO_NODE, GFP_KERNEL);
+	struct ka_debug *debug = ka_record_alloc(sizeof(*debug), NUMA_NO_NODE, gfp);
 
 	if (!debug)
 		return -ENOMEM;
@@ -35,7 +35,9 @@ void ka_debug_alloc(struct ka_heap *heap, void *ptr, const struct ka_request *re
 {
 	struct ka_object obj;
 
-	trace_karena_alloc(heap->label, req->caller, ptr, req->size, req->gfp);
+	if (trace_karena_alloc_enabled())
+		trace_karena_alloc(heap->label, ka_caller_of(req->caller), ptr, req->size,
+				   req->gfp);
 	if (ka_is_tracked(heap) && ka_identify(heap, ptr, __func__, &obj))
 		ka_track_alloc(heap, &obj, req);
 }

@@ -3,7 +3,7 @@
  * What a pointer is: a live object of the heap, or a misuse to report.
  *
  * A pointer into one of the heap's pools is checked by arithmetic and by its free mark. Any other
- * is looked up in the table of blocks. If it is in neither, the other heaps are searched, so that
+ * is looked up in the tables of blocks. If it is in none, the other heaps are searched, so that
  * the message can name the right one.
  */
 #include "debug.h"
@@ -15,13 +15,38 @@ struct owner_search {
 	char name[KA_NAME_MAX + 1];
 };
 
+/* The set that has the pool that @ptr is in, or NULL. */
+struct ka_class_set *ka_set_of_pool(struct ka_heap *heap, const void *ptr, unsigned long *tag)
+{
+	struct ka_class_set *set;
+
+	if (!ka_tag_of(ptr, tag))
+		return NULL;
+	ka_for_each_set(set, heap)
+		if (ka_is_own_tag(set, *tag) && ka_set_is_started(set))
+			break;
+	return set;
+}
+
+/* Fill in @obj for the block at @obj->ptr, or say what the table of large blocks knows. */
+static enum ka_misuse find_block(struct ka_heap *heap, struct ka_object *obj)
+{
+	struct ka_class_set *set;
+
+	ka_for_each_set(set, heap)
+		if (ka_small_identify(set, obj))
+			return KA_MISUSE_NONE;
+	obj->set = &heap->set;
+	return ka_blocks_identify(&heap->blocks, obj);
+}
+
 static bool is_owner(struct ka_heap *heap, void *arg)
 {
 	struct owner_search *search = arg;
 	struct ka_object obj = { .ptr = search->ptr };
 
 	if (heap == search->skip ||
-	    (!ka_in_pool(heap, obj.ptr, &obj.tag) && ka_blocks_identify(&heap->blocks, &obj)))
+	    (!ka_set_of_pool(heap, obj.ptr, &obj.tag) && find_block(heap, &obj)))
 		return false;
 	memcpy(search->name, heap->name, sizeof(heap->name));
 	return true;
@@ -54,34 +79,52 @@ static noinline void warn_unknown(struct ka_heap *heap, const void *ptr, const c
 		ka_warn_bad_pointer(heap, ptr, call, kind);
 }
 
-/* Fill in the bin and the size of a live object in a pool, given its @ptr and @tag. */
-void ka_identify_pooled(const struct ka_heap *heap, struct ka_object *obj)
+/* Fill in the bin and the size of a live object in a pool, given its @ptr, @set and @tag. */
+void ka_identify_pooled(struct ka_object *obj)
 {
-	obj->bin = ka_tag_bin(heap, obj->tag);
-	obj->size = ka_exposed_size(obj->ptr, ka_class_size(obj->bin->cls));
+	obj->bin = ka_tag_bin(obj->set, obj->tag);
+	obj->size = min(ka_exposed_size(obj->ptr, obj->bin->class->size), obj->bin->class->usable);
 }
 
-static enum ka_misuse check_pooled(struct ka_heap *heap, struct ka_object *obj)
+static enum ka_misuse check_pooled(struct ka_object *obj)
 {
-	const struct ka_shape *shape = &ka_shapes[ka_tag_shape(heap, obj->tag)];
-
 	obj->deferred = obj->tag & KA_TAG_DEFERRED;
 	obj->tag &= ~KA_TAG_DEFERRED;
-	if (!ka_starts_object(obj->ptr, shape))
+	if (!ka_starts_object(obj->ptr, &ka_tag_geometry(obj->set, obj->tag)->shape))
 		return KA_MISUSE_INTERIOR;
-	if (ka_read_nocheck(obj->ptr) == ka_free_mark(obj->ptr, obj->tag))
+	ka_identify_pooled(obj);
+	if (ka_read_nocheck(obj->ptr + obj->bin->class->mark) == ka_free_mark(obj->ptr, obj->tag))
 		return KA_MISUSE_DOUBLE_FREE;
-	ka_identify_pooled(heap, obj);
 	return KA_MISUSE_NONE;
+}
+
+static noinline enum ka_misuse why_not_small(struct ka_heap *heap, const void *ptr)
+{
+	struct ka_class_set *set;
+	struct ka_object around;
+
+	ka_for_each_set(set, heap) {
+		if (ka_small_was_freed(set, ptr))
+			return KA_MISUSE_DOUBLE_FREE;
+		/* There may be hundreds of caches, with objects of any size. */
+		if (ka_small_identify_around(set, ptr, ka_set_is_cache(set) ? 512 : SIZE_MAX,
+					     &around))
+			return KA_MISUSE_INTERIOR;
+	}
+	return KA_MISUSE_FOREIGN;
 }
 
 /* Fill in @obj, or say what is wrong with @ptr. This reports nothing. */
 enum ka_misuse ka_examine(struct ka_heap *heap, const void *ptr, struct ka_object *obj)
 {
+	enum ka_misuse kind;
+
 	obj->ptr = (void *)ptr;
-	if (ka_in_pool(heap, ptr, &obj->tag))
-		return check_pooled(heap, obj);
-	return ka_blocks_identify(&heap->blocks, obj);
+	obj->set = ka_set_of_pool(heap, ptr, &obj->tag);
+	if (obj->set)
+		return check_pooled(obj);
+	kind = find_block(heap, obj);
+	return kind == KA_MISUSE_FOREIGN ? why_not_small(heap, ptr) : kind;
 }
 
 /* Fill in @obj, or report a misuse of @call. NULL and ZERO_SIZE_PTR fail with no report. */
@@ -104,8 +147,7 @@ bool ka_identify_to_free(struct ka_heap *heap, const void *ptr, const char *call
 	if (!ka_identify(heap, ptr, call, obj))
 		return false;
 	if (obj->deferred && obj->bin)
-		obj->deferred = ka_slot_is_deferred(ka_pool_find(heap, obj),
-						    ka_object_slot(heap, obj));
+		obj->deferred = ka_slot_is_deferred(ka_pool_find(obj), ka_object_slot(obj));
 	if (unlikely(obj->deferred))
 		ka_warn_bad_pointer(heap, ptr, call, KA_MISUSE_DOUBLE_FREE);
 	return !obj->deferred;

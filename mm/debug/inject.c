@@ -9,9 +9,13 @@ static struct ka_countdown anywhere;
 
 static void inject(struct ka_heap *heap, unsigned long n, bool keep_failing)
 {
+	unsigned long flags;
+
+	spin_lock_irqsave(&heap->debug->lock, flags);
 	WRITE_ONCE(heap->debug->injection.keep_failing, keep_failing);
 	WRITE_ONCE(heap->debug->injection.left, n);
 	ka_bypass(heap, KA_BYPASS_INJECT, n);
+	spin_unlock_irqrestore(&heap->debug->lock, flags);
 }
 
 void ka_heap_fail_nth(struct ka_heap *heap, unsigned long n)

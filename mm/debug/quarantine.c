@@ -13,7 +13,7 @@
 struct ka_quarantine {
 	size_t bytes;
 	unsigned int oldest, len;
-	u16 by_class[KA_CLASSES];	/* how many of each */
+	u16 by_class[KA_CLASSES];	/* how many of each size class */
 	void *objs[MAX_OBJECTS];
 };
 
@@ -36,55 +36,74 @@ size_t ka_quarantine_bytes(const struct ka_heap *heap)
 	return heap->debug->quarantine ? READ_ONCE(heap->debug->quarantine->bytes) : 0;
 }
 
-size_t ka_quarantine_count(const struct ka_heap *heap, unsigned int cls)
+/* An object cache has no count of its own, so its objects are searched for. */
+size_t ka_quarantine_count(const struct ka_class_set *set, unsigned int cls)
 {
-	return heap->debug->quarantine ? READ_ONCE(heap->debug->quarantine->by_class[cls]) : 0;
+	struct ka_debug *debug = set->heap->debug;
+	const struct ka_quarantine *queue = debug->quarantine;
+	unsigned long flags, tag;
+	size_t count = 0;
+
+	if (!queue || !ka_set_is_cache(set))
+		return queue ? READ_ONCE(queue->by_class[cls]) : 0;
+	spin_lock_irqsave(&debug->lock, flags);
+	for (unsigned int i = 0; i < queue->len; i++)
+		count += ka_in_pool(set, queue->objs[(queue->oldest + i) % MAX_OBJECTS], &tag);
+	spin_unlock_irqrestore(&debug->lock, flags);
+	return count;
 }
 
-static void count(struct ka_debug *debug, unsigned int cls, int change)
+static void count(struct ka_debug *debug, const struct ka_bin *bin, int change)
 {
 	struct ka_quarantine *queue = debug->quarantine;
 
 	lockdep_assert_held(&debug->lock);
 	queue->len += change;
-	WRITE_ONCE(queue->bytes, queue->bytes + change * ka_class_size(cls));
-	WRITE_ONCE(queue->by_class[cls], queue->by_class[cls] + change);
+	WRITE_ONCE(queue->bytes, queue->bytes + change * bin->class->size);
+	if (!ka_set_is_cache(bin->set))
+		WRITE_ONCE(queue->by_class[bin->cls], queue->by_class[bin->cls] + change);
 }
 
-/* Fills in @obj's pointer and bin. The queue must not be empty. */
+/* Fills in @obj's pointer, set and bin. The queue must not be empty. */
 static void take_oldest(struct ka_heap *heap, struct ka_object *obj)
 {
 	struct ka_quarantine *queue = heap->debug->quarantine;
 
 	obj->ptr = queue->objs[queue->oldest];
-	ka_tag_of(obj->ptr, &obj->tag);
-	obj->bin = ka_tag_bin(heap, obj->tag & ~KA_TAG_DEFERRED);
+	obj->set = ka_set_of_pool(heap, obj->ptr, &obj->tag);
+	obj->bin = ka_tag_bin(obj->set, obj->tag & ~KA_TAG_DEFERRED);
 	queue->oldest = (queue->oldest + 1) % MAX_OBJECTS;
-	count(heap->debug, obj->bin->cls, -1);
+	count(heap->debug, obj->bin, -1);
 }
 
-/* Mark a pool's object as free, poison it and queue it. The oldest move on to the cache. */
+/* An object cache may be being destroyed, so its objects never go to a per-CPU cache from here. */
+static void pass_on(struct ka_object *obj, bool to_pool)
+{
+	if (to_pool || ka_set_is_cache(obj->set))
+		ka_pools_put(obj->bin, &obj->ptr, 1);
+	else
+		ka_pcp_put(obj->bin, obj->ptr);
+	ka_set_put(obj->set);
+}
+
+/* Queue an object that is marked as free and poisoned. The oldest move on. */
 void ka_quarantine_put(struct ka_heap *heap, const struct ka_object *obj)
 {
-	const size_t size = ka_class_size(obj->bin->cls);
 	struct ka_debug *debug = heap->debug;
 	struct ka_quarantine *queue = debug->quarantine;
 	struct ka_object out = {};
 	unsigned long flags;
 
-	ka_unpoison(obj->ptr, sizeof(obj->tag));
-	ka_mark_free(obj->ptr, obj->tag);
-	ka_poison(obj->ptr, size);
-
+	ka_set_get(obj->set);
 	spin_lock_irqsave(&debug->lock, flags);
-	while (queue->len == MAX_OBJECTS || queue->bytes + size > MAX_BYTES) {
+	while (queue->len == MAX_OBJECTS || queue->bytes + obj->bin->class->size > MAX_BYTES) {
 		take_oldest(heap, &out);
 		spin_unlock_irqrestore(&debug->lock, flags);
-		ka_cache_put(out.bin, out.ptr);
+		pass_on(&out, false);
 		spin_lock_irqsave(&debug->lock, flags);
 	}
 	queue->objs[(queue->oldest + queue->len) % MAX_OBJECTS] = obj->ptr;
-	count(debug, obj->bin->cls, 1);
+	count(debug, obj->bin, 1);
 	spin_unlock_irqrestore(&debug->lock, flags);
 }
 
@@ -102,6 +121,6 @@ void ka_quarantine_drain(struct ka_heap *heap)
 			take_oldest(heap, &out);
 		spin_unlock_irqrestore(&debug->lock, flags);
 		if (out.ptr)
-			ka_pools_put(out.bin, &out.ptr, 1);
+			pass_on(&out, true);
 	}
 }

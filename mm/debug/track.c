@@ -118,7 +118,7 @@ static bool prealloc_site(struct prealloc *pre, void *caller, gfp_t gfp)
 
 void ka_track_alloc(struct ka_heap *heap, const struct ka_object *obj, const struct ka_request *req)
 {
-	void *caller = (void *)ka_caller_of(req);
+	void *caller = (void *)ka_caller_of(req->caller);
 	struct prealloc pre = {};
 
 	pre.tracked = ka_record_alloc(sizeof(*pre.tracked), NUMA_NO_NODE, req->gfp);
@@ -126,7 +126,7 @@ void ka_track_alloc(struct ka_heap *heap, const struct ka_object *obj, const str
 		return;
 	ka_kmemleak_scan_from(pre.tracked, pre.tracked->object.child, req->gfp);
 	pre.tracked->object.start = obj->ptr;
-	pre.tracked->object.size = obj->bin ? ka_class_size(obj->bin->cls) : obj->size;
+	pre.tracked->object.size = ka_live_size(obj);
 	if (!try_add(heap, caller, &pre) && prealloc_site(&pre, caller, req->gfp))
 		try_add(heap, caller, &pre);
 	ka_record_free(pre.tracked);
@@ -193,7 +193,8 @@ void ka_track_forget(struct ka_heap *heap)
 void ka_track_set(struct ka_heap *heap, bool on)
 {
 	lockdep_assert_held(&ka_heaps_mutex);
-	WRITE_ONCE(ka_nr_tracked_heaps, ka_nr_tracked_heaps + on - ka_is_tracked(heap));
+	ka_want_callers(on - ka_is_tracked(heap));
+	ka_kfree_probe_want(on - ka_is_tracked(heap));
 	ka_bypass(heap, KA_BYPASS_TRACK, on);
 	if (!on)
 		ka_track_forget(heap);

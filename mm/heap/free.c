@@ -2,7 +2,7 @@
 /*
  * Freeing. A pointer goes through up to three steps:
  *
- *	try_free_fast()		check it by arithmetic, and push it on this CPU's active bundle
+ *	free_fast()		check it by arithmetic, and push it on this CPU's active bundle
  *	free_medium()		the same with one more check, or free a block
  *	free_slow()		identify it, report any misuse, and call the debug hook
  *
@@ -11,47 +11,109 @@
 #include "heap.h"
 #include "../core/pool.h"
 
-/* The caller has entered the cache. */
-static __always_inline bool cache_push(ka_local_t cache, void *obj, unsigned long tag,
-				       const struct ka_shape *shapes)
+/*
+ * What differs between the size classes and an object cache, as constants for the fast paths. A
+ * cache has one class, so only the order in a tag's shape can vary.
+ */
+struct target {
+	struct ka_class_set *set;
+	size_t nr_classes;
+	const struct ka_shape *shapes;	/* of the size classes */
+	size_t mark;
+};
+
+static __always_inline struct target size_classes(struct ka_heap *heap,
+						  const struct ka_shape *shapes)
 {
-	const size_t shape = tag ^ ka_cache_read(cache->free_tag);
-	const size_t cls = ka_shape_class(shape);
+	return (struct target){ &heap->set, KA_CLASSES, shapes, 0 };
+}
+
+static __always_inline struct target one_class(struct ka_cache *cache)
+{
+	return (struct target){ &cache->set, 1, NULL, cache->set.fast.mark };
+}
+
+/* Is @shape, which is a tag XOR the cache's, that of a pool of this set on this node? */
+static __always_inline bool is_local(struct target to, size_t shape)
+{
+	return to.nr_classes == 1 ? !(shape & ~(size_t)ka_shape(0, KA_ORDERS - 1)) :
+				    shape < KA_SHAPES;
+}
+
+static __always_inline size_t class_of(struct target to, size_t shape)
+{
+	return to.nr_classes == 1 ? 0 : ka_shape_class(shape);
+}
+
+static __always_inline const struct ka_shape *shape_of(struct target to, size_t shape)
+{
+	if (to.nr_classes == 1)
+		return (void *)ka_cache_of(to.set)->shapes + shape;
+	return &to.shapes[shape];
+}
+
+/* Which step an object needs next. */
+enum next { DONE, MEDIUM, SLOW };
+
+/* The caller has entered the per-CPU cache. */
+static __always_inline enum next pcp_push(struct target to, ka_local_t pcp, void *obj,
+					  unsigned long tag)
+{
+	const size_t shape = tag ^ ka_pcp_read(pcp->free_tag), cls = class_of(to, shape);
 	void **top;
 
-	if (unlikely(shape >= KA_SHAPES) || !ka_is_live(obj, &shapes[shape], tag))
-		return false;
-	top = ka_cache_read(cache->active[cls]);
+	if (unlikely(!is_local(to, shape) || !ka_starts_object(obj, shape_of(to, shape))))
+		return MEDIUM;
+	if (unlikely(ka_is_marked_free(obj, to.mark, tag)))
+		return SLOW;
+	top = ka_pcp_read(pcp->bundles[cls]);
 	if (unlikely(ka_bundle_full(top)))
-		return false;
-	ka_mark_free(obj, tag);
+		return SLOW;
+	if (to.nr_classes == 1)
+		OPTIMIZER_HIDE_VAR(to.mark);	/* or gcc spends an instruction on the address */
+	ka_mark_free(obj, to.mark, tag);
 	*top = obj;
-	ka_cache_move(cache, cls, 1);
+	ka_pcp_move(pcp, cls, 1);
 	ka_kmemleak_free(obj);
-	return true;
+	return DONE;
+}
+
+/* Each result leaves the cache by itself, so that the compiler keeps none of them in a register. */
+static __always_inline enum next free_fast(struct target to, const void *ptr, unsigned long tag)
+{
+	enum next next = MEDIUM;
+	ka_local_t pcp;
+
+	if (likely(ka_pcp_enter(&to.set->fast.cpus, to.nr_classes, &pcp)))
+		next = pcp_push(to, pcp, (void *)ptr, tag);
+	if (likely(next == DONE)) {
+		ka_pcp_leave();
+		return DONE;
+	}
+	if (next == SLOW) {
+		ka_pcp_leave();
+		return SLOW;
+	}
+	ka_pcp_leave();
+	return MEDIUM;
 }
 
 /* A large object is alone in its pool, and a sender may hold its pages past the free. */
-static __always_inline bool has_held_pages(const void *obj, size_t cls)
+static __always_inline bool has_held_pages(const void *obj, const struct ka_class *class)
 {
-	return ka_class_size(cls) > KA_MAX_SLAB && ka_pages_are_shared(obj, ka_class_size(cls));
+	return class->alone && ka_pages_are_shared(obj, class->size);
 }
 
 static void release_pooled(struct ka_heap *heap, const struct ka_object *obj)
 {
-	ka_kmemleak_free(obj->ptr);
-	if (has_held_pages(obj->ptr, obj->bin->cls)) {
-		ka_pool_discard(obj->bin, ka_pool_find(heap, obj));
+	if (has_held_pages(obj->ptr, obj->bin->class)) {
+		ka_kmemleak_free(obj->ptr);
+		ka_pool_discard(obj->bin, ka_pool_find(obj));
 		return;
 	}
-	if (ka_want_init_on_free())
-		memzero_explicit(obj->ptr, obj->size);
-	if (ka_sanitized()) {
-		ka_quarantine_put(heap, obj);
-	} else {
-		ka_mark_free(obj->ptr, obj->tag);
-		ka_cache_put(obj->bin, obj->ptr);
-	}
+	ka_retire_slot(obj);
+	if (!ka_quarantine_takes(heap, obj))
+		ka_pcp_put(obj->bin, obj->ptr);
 }
 
 /* Free an object that has passed every check. Every object of the slow path comes back here. */
@@ -59,8 +121,13 @@ void ka_release(struct ka_heap *heap, const struct ka_object *obj)
 {
 	if (READ_ONCE(heap->bypass))
 		ka_debug_free(heap, obj);
+	if (unlikely(READ_ONCE(obj->set->bypass) & KA_BYPASS_RESERVE) &&
+	    ka_reserve_put(ka_cache_of(obj->set), obj))
+		return;
 	if (obj->bin)
 		release_pooled(heap, obj);
+	else if (ka_set_is_cache(obj->set))
+		ka_small_free(obj->set, obj->ptr);
 	else
 		ka_block_free(heap, obj->ptr);
 }
@@ -72,23 +139,16 @@ void ka_free_sensitive(struct ka_heap *heap, const void *ptr)
 	ka_might_free();
 	if (!ka_identify_to_free(heap, ptr, "ka_free", &obj))
 		return;
+	if (obj.set->fast.mark) {
+		ka_warn_misuse(KA_MISUSE_CACHE,
+			       "%s: cache \"%s\": its objects must keep their contents", __func__,
+			       ka_cache_of(obj.set)->name);
+		return;
+	}
 	memzero_explicit(obj.ptr, obj.size);
 	ka_release(heap, &obj);
 }
 EXPORT_SYMBOL_KARENA(ka_free_sensitive);
-
-static __always_inline bool try_free_fast(struct ka_heap *heap, const void *ptr, unsigned long tag,
-					  const struct ka_shape *shapes)
-{
-	ka_local_t cache;
-
-	if (likely(ka_cache_enter(heap, &cache)) && cache_push(cache, (void *)ptr, tag, shapes)) {
-		ka_cache_leave();
-		return true;
-	}
-	ka_cache_leave();
-	return false;
-}
 
 static noinline void free_slow(struct ka_heap *heap, const void *ptr)
 {
@@ -101,16 +161,18 @@ static noinline void free_slow(struct ka_heap *heap, const void *ptr)
 /* ka_release() after a grace period. There may be many objects, so try the fast path first. */
 void ka_release_undeferred(struct ka_heap *heap, const struct ka_object *obj)
 {
-	if (!obj->bin || !try_free_fast(heap, obj->ptr, obj->tag, ka_fast_shapes))
+	if (!obj->bin || ka_set_is_cache(obj->set) ||
+	    free_fast(size_classes(heap, ka_fast_shapes), obj->ptr, obj->tag) != DONE)
 		ka_release(heap, obj);
 }
 
 /* Is this object not deferred, though others in its pool are? Takes no lock. */
-static __always_inline bool is_beside_deferred(const struct ka_heap *heap, const void *ptr,
-					       size_t shape)
+static __always_inline bool is_beside_deferred(const struct ka_class_set *set, const void *ptr,
+					       unsigned long tag)
 {
-	struct ka_pool *pool = ka_pool_from_header(heap, ptr, shape);
-	const unsigned int slot = ka_slot_of(ptr, shape);
+	const struct ka_geometry *geometry = ka_tag_geometry(set, tag);
+	struct ka_pool *pool = ka_pool_from_header(set, ptr, geometry);
+	const unsigned int slot = ka_slot_of(ptr, &geometry->shape);
 
 	return pool && slot < pool->nr_slots && !ka_slot_is_deferred(pool, slot);
 }
@@ -119,56 +181,101 @@ static __always_inline bool is_beside_deferred(const struct ka_heap *heap, const
 static __always_inline bool passes_extra_check(const struct ka_heap *heap, const void *ptr,
 					       unsigned long tag)
 {
-	const size_t shape = ka_tag_shape(heap, tag), cls = ka_shape_class(shape);
+	const size_t shape = ka_tag_shape(&heap->set, tag);
+	const struct ka_class *class = &ka_class_info[ka_shape_class(shape)];
 
 	if (tag & KA_TAG_DEFERRED)
-		return is_beside_deferred(heap, ptr, shape);
-	return ka_class_size(cls) > KA_MAX_SLAB && ka_starts_object(ptr, &ka_shapes[shape]) &&
-	       !has_held_pages(ptr, cls);
+		return is_beside_deferred(&heap->set, ptr, tag);
+	return class->alone && ka_starts_object(ptr, &ka_shapes[shape]) &&
+	       !has_held_pages(ptr, class);
 }
 
-static noinline void free_medium(struct ka_heap *heap, const void *ptr)
+static noinline void free_pooled(struct ka_heap *heap, const void *ptr, unsigned long tag)
 {
-	unsigned long tag;
+	if (!passes_extra_check(heap, ptr, tag) ||
+	    free_fast(size_classes(heap, ka_shapes), ptr, tag & ~KA_TAG_DEFERRED) != DONE)
+		free_slow(heap, ptr);
+}
 
-	if (ka_in_pool(heap, ptr, &tag)) {
-		if (passes_extra_check(heap, ptr, tag) &&
-		    try_free_fast(heap, ptr, tag & ~KA_TAG_DEFERRED, ka_shapes))
-			return;
-	} else if (ZERO_OR_NULL_PTR(ptr) ||
-		   (!READ_ONCE(heap->bypass) && ka_block_free(heap, ptr))) {
-		return;
-	}
-	free_slow(heap, ptr);
+static noinline void free_unpooled(struct ka_heap *heap, const void *ptr)
+{
+	if (!ZERO_OR_NULL_PTR(ptr) && (READ_ONCE(heap->bypass) || !ka_block_free(heap, ptr)))
+		free_slow(heap, ptr);
+}
+
+static __always_inline void free_medium(struct ka_heap *heap, const void *ptr, unsigned long tag)
+{
+	if (ka_is_own_tag(&heap->set, tag))
+		free_pooled(heap, ptr, tag);
+	else
+		free_unpooled(heap, ptr);
 }
 
 void ka_free(struct ka_heap *heap, const void *ptr)
 {
 	unsigned long tag;
+	enum next next;
 
 	ka_might_free();
-	if (unlikely(!ka_tag_of(ptr, &tag)) || !try_free_fast(heap, ptr, tag, ka_fast_shapes))
-		free_medium(heap, ptr);
+	if (unlikely(!ka_tag_of(ptr, &tag))) {
+		free_unpooled(heap, ptr);
+		return;
+	}
+	next = free_fast(size_classes(heap, ka_fast_shapes), ptr, tag);
+	if (next == MEDIUM)
+		free_medium(heap, ptr, tag);
+	else if (next == SLOW)
+		free_slow(heap, ptr);
 }
 EXPORT_SYMBOL_KARENA(ka_free);
 
-/* Push objects while they have the first one's tag. Neighbours in a pool share a look-up. */
-static __always_inline size_t push_run(ka_local_t cache, void *const *objs, size_t n,
-				       unsigned long tag)
+/* Is live object @obj from @cache? If not, report a misuse of @call. */
+bool ka_is_of_cache(const struct ka_object *obj, struct ka_cache *cache, const char *call)
 {
-	const size_t shape = tag ^ ka_cache_read(cache->free_tag), cls = ka_shape_class(shape);
+	if (unlikely(obj->set != &cache->set))
+		ka_warn_misuse(KA_MISUSE_CACHE, "%s: cache \"%s\": wrong cache for %p, of \"%s\"",
+			       call, cache->name, obj->ptr, ka_set_is_cache(obj->set) ?
+			       ka_cache_of(obj->set)->name : obj->set->heap->name);
+	return obj->set == &cache->set;
+}
+
+static noinline void cache_free_slow(struct ka_cache *cache, const void *ptr)
+{
+	struct ka_heap *heap = cache->set.heap;
+	struct ka_object obj;
+
+	if (ka_identify_to_free(heap, ptr, "ka_cache_free", &obj) &&
+	    ka_is_of_cache(&obj, cache, "ka_cache_free"))
+		ka_release(heap, &obj);
+}
+
+void ka_cache_free(struct ka_cache *cache, const void *obj)
+{
+	unsigned long tag;
+
+	ka_might_free();
+	if (unlikely(!ka_tag_of(obj, &tag)) || free_fast(one_class(cache), obj, tag) != DONE)
+		cache_free_slow(cache, obj);
+}
+EXPORT_SYMBOL_KARENA(ka_cache_free);
+
+/* Push objects while they have the first one's tag. Neighbours in a pool share a look-up. */
+static __always_inline size_t push_run(struct target to, ka_local_t pcp, void *const *objs,
+				       size_t n, unsigned long tag)
+{
+	const size_t shape = tag ^ ka_pcp_read(pcp->free_tag), cls = class_of(to, shape);
 	unsigned long known = (unsigned long)objs[0], other;
 	struct ka_shape geometry;
 	void **top;
 	size_t i;
 
-	if (shape >= KA_SHAPES)
+	if (!is_local(to, shape))
 		return 0;
-	top = ka_cache_read(cache->active[cls]);
+	top = ka_pcp_read(pcp->bundles[cls]);
 	if (ka_bundle_full(top))
 		return 0;
 	n = min_t(size_t, n, ka_bundle_capacity(top) - ka_bundle_count(top));
-	geometry = ka_fast_shapes[shape];
+	geometry = *shape_of(to, shape);
 	for (i = 0; i < n; i++) {
 		void *obj = objs[i];
 
@@ -177,32 +284,48 @@ static __always_inline size_t push_run(ka_local_t cache, void *const *objs, size
 				break;
 			known = (unsigned long)obj;
 		}
-		if (!ka_is_live(obj, &geometry, tag))
+		if (!ka_is_live(obj, &geometry, to.mark, tag))
 			break;
-		ka_mark_free(obj, tag);
+		ka_mark_free(obj, to.mark, tag);
 		top[i] = obj;
 	}
-	ka_cache_move(cache, cls, i);
+	ka_pcp_move(pcp, cls, i);
 	for (size_t j = 0; KA_HAS_KMEMLEAK && j < i; j++)
 		ka_kmemleak_free(objs[j]);
 	return i;
+}
+
+/* Free as many of the first of @objs as the fast path can, and return that number. */
+static __always_inline size_t free_run(struct target to, void *const *objs, size_t n)
+{
+	unsigned long tag;
+	size_t done = 0;
+	ka_local_t pcp;
+
+	if (ka_pcp_enter(&to.set->fast.cpus, to.nr_classes, &pcp) && ka_tag_of(*objs, &tag))
+		done = push_run(to, pcp, objs, n, tag);
+	ka_pcp_leave();
+	return done;
 }
 
 void ka_free_bulk(struct ka_heap *heap, size_t n, void *const *objs)
 {
 	ka_might_free();
 	for (size_t done; n; n -= done, objs += done) {
-		ka_local_t cache;
-		unsigned long tag;
-
-		done = 0;
-		if (ka_cache_enter(heap, &cache) && ka_tag_of(*objs, &tag))
-			done = push_run(cache, objs, n, tag);
-		ka_cache_leave();
-		if (!done) {
-			free_medium(heap, *objs);
-			done = 1;
-		}
+		done = free_run(size_classes(heap, ka_fast_shapes), objs, n);
+		if (!done)
+			ka_free(heap, objs[done++]);
 	}
 }
 EXPORT_SYMBOL_KARENA(ka_free_bulk);
+
+void ka_cache_free_bulk(struct ka_cache *cache, size_t n, void *const *objs)
+{
+	ka_might_free();
+	for (size_t done; n; n -= done, objs += done) {
+		done = free_run(one_class(cache), objs, n);
+		if (!done)
+			cache_free_slow(cache, objs[done++]);
+	}
+}
+EXPORT_SYMBOL_KARENA(ka_cache_free_bulk);

@@ -23,45 +23,45 @@ static enum ka_backend pick_backend(enum ka_backend asked)
 	return IS_ENABLED(CONFIG_KARENA_DEFAULT_SYSTEM) ? KA_BACKEND_SYSTEM : KA_BACKEND_BINNED;
 }
 
-/* Give the heap its caches and register it, with no CPU coming or going in between. */
-static int heap_register(struct ka_heap *heap)
+/* All that can fail. */
+static int heap_equip(struct ka_heap *heap, bool hot, gfp_t gfp)
 {
-	int err;
+	if ((heap->account && ka_memcg_get(&heap->memcg)) || ka_debug_init(heap, gfp))
+		return -ENOMEM;
+	return hot && heap->backend == KA_BACKEND_BINNED ? ka_heat_all(heap, gfp) : 0;
+}
 
-	mutex_lock(&ka_heaps_mutex);
-	err = ka_cpus_init(heap);
-	if (!err) {
-		ka_cpus_drain_init(heap);
-		ka_registry_add(heap);
-		ka_bypass_init(heap);
-	}
-	mutex_unlock(&ka_heaps_mutex);
-	return err;
+static gfp_t gfp_for(const struct ka_heap_opts *opts)
+{
+	return opts->account ? GFP_KERNEL_ACCOUNT : GFP_KERNEL;
 }
 
 static int heap_init(struct ka_heap *heap, const char *name, const struct ka_heap_opts *opts)
 {
-	const size_t table = ka_nodes() * KA_CLASSES * sizeof(*heap->bins);
-
 	*heap = (struct ka_heap){
-		.key = ka_make_key(),
-		.bins = ka_record_alloc(table, NUMA_NO_NODE, GFP_KERNEL),
+		.set.fast.unpooled = KA_GFP_UNPOOLED & ~(opts->account ? __GFP_ACCOUNT : 0),
 		.backend = pick_backend(opts->backend),
 		.limit = opts->limit,
+		.account = opts->account,
 	};
-	if (!heap->bins)
-		return -ENOMEM;
-	memset(heap->bins, 0, table);
 	memcpy(heap->name, name, strlen(name));
 	spin_lock_init(&heap->lock);
+	INIT_LIST_HEAD(&heap->spares);
 	raw_spin_lock_init(&heap->blocks.lock);
 	INIT_LIST_HEAD(&heap->blocks.paged);
-	INIT_LIST_HEAD(&heap->spares);
-	if (ka_debug_init(heap) || heap_register(heap)) {
+	ka_set_init(&heap->set, heap, ka_class_info, KA_CLASSES);
+	ka_heat_init(heap);
+	if (heap_equip(heap, opts->hot, gfp_for(opts))) {
 		ka_debug_exit(heap);
-		ka_record_free(heap->bins);
+		ka_memcg_put(heap->memcg);
 		return -ENOMEM;
 	}
+
+	mutex_lock(&ka_heaps_mutex);
+	ka_registry_add(heap);
+	ka_bypass_init(heap);
+	mutex_unlock(&ka_heaps_mutex);
+	ka_memcg_watch(heap->memcg, true);
 	if (opts->track || ka_track_all)
 		ka_heap_track(heap, true);
 	return 0;
@@ -85,7 +85,7 @@ struct ka_heap *ka_heap_create(const char *name, const struct ka_heap_opts *opts
 		pr_err("cannot create a heap: %s\n", why);
 		return NULL;
 	}
-	heap = ka_record_alloc(sizeof(*heap), NUMA_NO_NODE, GFP_KERNEL);
+	heap = ka_record_alloc(sizeof(*heap), NUMA_NO_NODE, gfp_for(opts ?: &defaults));
 	if (heap && !heap_init(heap, name, opts ?: &defaults))
 		return heap;
 	pr_err("cannot create heap \"%s\": out of memory\n", name);
@@ -94,22 +94,29 @@ struct ka_heap *ka_heap_create(const char *name, const struct ka_heap_opts *opts
 }
 EXPORT_SYMBOL_KARENA(ka_heap_create);
 
-static void drain_cache(struct ka_heap *heap, struct ka_cache *cache, void *unused)
+static void flush_drains(struct ka_heap *heap)
 {
-	ka_cache_drain(heap, cache, KA_ALL_CLASSES);
+	struct ka_class_set *set;
+
+	ka_for_each_started_set(set, heap)
+		ka_cpus_drain_flush(set);
 }
 
 /*
- * Take ka_heaps_mutex, which keeps the shrinker and hotplug out, and empty every cache. The heap
- * has no user, so this CPU can do that for the others.
+ * Take both mutexes, which keep the report, the shrinker and hotplug out, and empty every per-CPU
+ * cache. The heap has no user, so this CPU can do that for the others.
  */
 static void lock_and_drain(struct ka_heap *heap)
 {
-	ka_rcu_wait(heap);
-	ka_cpus_drain_flush(heap);	/* the mutex must not be held through a grace period */
+	struct ka_class_set *set;
+
+	ka_start_flush(heap);
+	flush_drains(heap);	/* the mutexes must not be held through a grace period */
 	mutex_lock(&ka_heaps_mutex);
-	ka_cpus_drain_flush(heap);	/* what the shrinker began meanwhile */
-	ka_cpus_for_each(heap, drain_cache, NULL);
+	mutex_lock(&ka_drain_mutex);
+	flush_drains(heap);	/* what the shrinker began meanwhile */
+	ka_for_each_started_set(set, heap)
+		ka_cpus_for_each(set, ka_pcp_drain_all, NULL);
 	ka_drain_shared(heap);
 }
 
@@ -120,23 +127,51 @@ static bool warn_if_default(const struct ka_heap *heap, const char *call)
 	return heap == ka_default_heap;
 }
 
+/* Wait for the frees after a grace period, and then free the objects in reserves. */
+static void release_pending(struct ka_heap *heap)
+{
+	struct ka_cache *cache;
+
+	ka_rcu_wait(heap);
+	ka_for_each_cache(cache, heap)
+		ka_reserve_release(cache);
+}
+
 void ka_free_all(struct ka_heap *heap)
 {
+	struct ka_cache *cache;
+
 	if (warn_if_default(heap, "ka_free_all"))
 		return;
+	release_pending(heap);
 	lock_and_drain(heap);
+	mutex_unlock(&ka_drain_mutex);
 	ka_track_forget(heap);
 	mutex_unlock(&ka_heaps_mutex);
-	ka_bins_for_each(heap, ka_pools_free_all, NULL);
+	ka_heap_walk_bins(heap, ka_pools_free_all, NULL);
 	ka_blocks_free_all(heap);
 	ka_spares_drop(heap, SIZE_MAX);
+	ka_retired_wait(heap);
+	ka_for_each_cache(cache, heap)
+		ka_cache_free_all(cache);
+	ka_for_each_cache(cache, heap)
+		ka_reserve_fill(cache, GFP_KERNEL | __GFP_NOFAIL);
 }
 EXPORT_SYMBOL_KARENA(ka_free_all);
 
-static void bin_free(struct ka_bin *bin, void *unused)
+/* The heap is out of the registry. Leaked objects keep their memory, and all else is freed. */
+static void free_sets(struct ka_heap *heap)
 {
-	ka_pools_abandon(bin);
-	ka_record_free(bin);
+	struct ka_cache *cache, *next;
+
+	ka_blocks_abandon(heap);
+	ka_heap_walk_bins(heap, ka_pools_abandon, NULL);
+	ka_retired_wait(heap);
+	for (cache = ka_next_cache(&heap->set); cache; cache = next) {
+		next = ka_next_cache(&cache->set);
+		ka_cache_exit(cache);
+	}
+	ka_set_exit(&heap->set);
 }
 
 static void warn_leak(const struct ka_heap *heap, const struct ka_usage *usage, void *unused)
@@ -151,8 +186,12 @@ static size_t heap_exit(struct ka_heap *heap)
 	struct ka_heap_stats left;
 	bool was_tracked;
 
+	ka_memcg_watch(heap->memcg, false);
+	release_pending(heap);
 	ka_check_kfrees(heap);
 	lock_and_drain(heap);
+	ka_registry_remove(heap);
+	mutex_unlock(&ka_drain_mutex);
 	ka_heap_stats(heap, &left);
 	if (left.live_objects)
 		ka_warn_misuse(KA_MISUSE_LEAK, "leak: heap \"%s\" ends with %zu objects, %zu bytes",
@@ -162,16 +201,13 @@ static size_t heap_exit(struct ka_heap *heap)
 	ka_track_set(heap, false);
 	while (ka_published_remove(heap, NULL))
 		;
-	ka_registry_remove(heap);
-	ka_cpus_exit(heap);
 	mutex_unlock(&ka_heaps_mutex);
 
 	if (was_tracked)
 		ka_kfree_probe_update();
-	ka_blocks_abandon(heap);
-	ka_bins_for_each(heap, bin_free, NULL);
+	free_sets(heap);
 	ka_debug_exit(heap);
-	ka_record_free(heap->bins);
+	ka_memcg_put(heap->memcg);
 	return left.live_objects;
 }
 
@@ -190,7 +226,8 @@ EXPORT_SYMBOL_KARENA(ka_heap_destroy);
 int ka_heaps_init(void)
 {
 	ka_classes_init();
-	return heap_init(ka_default_heap, "default", &(struct ka_heap_opts){});
+	ka_small_blocks_init();
+	return heap_init(ka_default_heap, "default", &(struct ka_heap_opts){ .hot = true });
 }
 
 /* Every user is gone, so a heap that is still here has been leaked. */

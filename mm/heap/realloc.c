@@ -138,6 +138,8 @@ static noinline void *resize(struct ka_heap *heap, void *ptr, const struct ka_re
 		return NULL;
 	if (!req->size)
 		return move(heap, &obj, ZERO_SIZE_PTR, 0);
+	if (ka_set_is_cache(obj.set))
+		return move(heap, &obj, allocate(heap, req), req->size);
 	if (fits_in_place(heap, &obj, req->size) && is_well_placed(&obj, req))
 		return resize_in_place(&obj, req);
 	if (req->size <= obj.size)
@@ -154,10 +156,11 @@ static __always_inline size_t plain_size(const struct ka_heap *heap, const void 
 	size_t shape;
 
 	if (READ_ONCE(heap->bypass) || !ka_tag_of(ptr, &tag) ||
-	    ka_tag_node(heap, tag) >= ka_nodes())
+	    ka_tag_node(&heap->set, tag) >= ka_nodes())
 		return 0;
-	shape = ka_tag_shape(heap, tag);
-	return ka_is_live(ptr, &ka_shapes[shape], tag) ? ka_class_size(ka_shape_class(shape)) : 0;
+	shape = ka_tag_shape(&heap->set, tag);
+	return ka_is_live(ptr, &ka_shapes[shape], 0, tag) ?
+	       ka_class_size(ka_shape_class(shape)) : 0;
 }
 
 /* The common cases in a pool, or NULL. */

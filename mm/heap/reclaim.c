@@ -15,25 +15,45 @@ void ka_drain_shared(struct ka_heap *heap)
 {
 	ka_quarantine_drain(heap);
 	if (atomic_long_read(&heap->bundle_bytes))
-		ka_bins_for_each(heap, ka_recycler_drain, NULL);
+		ka_heap_walk_bins(heap, ka_recycler_drain, NULL);
 	ka_spares_drop(heap, SIZE_MAX);
 }
 
 /* Drain all that needs no wait, and ask the other CPUs to drain their caches. */
 void ka_drain_now(struct ka_heap *heap, gfp_t gfp)
 {
-	if (atomic_long_read(&heap->bundle_bytes))
-		ka_cpus_drain_soon(heap, KA_ALL_CLASSES, gfp);
+	struct ka_class_set *set;
+
+	ka_for_each_started_set(set, heap)
+		if (atomic_long_read(&heap->bundle_bytes) && !ka_set_is_idle(set))
+			ka_cpus_drain_soon(set, KA_ALL_CLASSES, gfp);
 	ka_drain_shared(heap);
 }
 
-/* Drain everything, and wait for pending RCU frees. May sleep. */
+static void start_drains(struct ka_heap *heap)
+{
+	struct ka_class_set *set;
+
+	ka_for_each_started_set(set, heap)
+		ka_cpus_drain_start(set);
+}
+
+static void wait_for_drains(struct ka_heap *heap)
+{
+	struct ka_class_set *set;
+
+	ka_for_each_started_set(set, heap)
+		ka_cpus_drain_wait(set);
+}
+
+/* Drain everything, and wait for all that is freed after a grace period. May sleep. */
 void ka_drain_and_wait(struct ka_heap *heap)
 {
 	ka_rcu_wait(heap);
-	ka_cpus_drain_start(heap);
-	ka_cpus_drain_wait(heap);
+	start_drains(heap);
+	wait_for_drains(heap);
 	ka_drain_shared(heap);
+	ka_retired_wait(heap);
 }
 
 /*
@@ -61,19 +81,23 @@ void ka_drain_stale(struct ka_heap *heap, size_t coming, gfp_t gfp)
 {
 	const size_t step = max(atomic_long_read(&heap->peak) / 8, MIN_GROWTH);
 	long growth = atomic_long_read(&heap->growth);
-	u64 classes = 0;
+	struct ka_class_set *set;
 
 	if (likely(growth + coming < step) || !atomic_long_try_cmpxchg(&heap->growth, &growth, 0))
 		return;
-	ka_bins_for_each(heap, drain_if_stale, &classes);
-	if (classes)
-		ka_cpus_drain_soon(heap, classes, gfp);
+	ka_for_each_started_set(set, heap) {
+		u64 classes = 0;
+
+		ka_set_walk_bins(set, drain_if_stale, &classes);
+		if (classes)
+			ka_cpus_drain_soon(set, classes, gfp);
+	}
 }
 
 /* Report the objects that kfree() has been given. May sleep. */
 void ka_check_kfrees(struct ka_heap *heap)
 {
-	ka_bins_for_each(heap, ka_pools_check_kfrees, NULL);
+	ka_heap_walk_bins(heap, ka_pools_check_kfrees, NULL);
 	ka_warn_kfrees(heap->name, ka_blocks_count_kfrees(&heap->blocks));
 }
 
@@ -83,7 +107,7 @@ void ka_check_kfrees(struct ka_heap *heap)
  */
 void ka_trim_start(struct ka_heap *heap)
 {
-	ka_cpus_drain_start(heap);
+	start_drains(heap);
 	ka_drain_shared(heap);
 	ka_check_kfrees(heap);
 }
@@ -91,7 +115,11 @@ void ka_trim_start(struct ka_heap *heap)
 /* For @heap, or for all heaps if that is NULL. */
 void ka_trim_finish(struct ka_heap *heap)
 {
-	ka_cpus_drain_wait(heap);
+	if (heap)
+		wait_for_drains(heap);
+	else
+		ka_cpus_drain_wait(NULL);
+	ka_retired_wait(heap);
 	ka_os_trim();
 }
 

@@ -51,6 +51,7 @@ int __init ka_debugfs_init(void)
 		[KA_REPORT_SITES] = "sites",
 		[KA_REPORT_CONTAINERS] = "containers",
 		[KA_REPORT_CHECKPOINTS] = "checkpoints",
+		[KA_REPORT_CACHES] = "caches",
 	};
 
 	directory = debugfs_create_dir(KBUILD_MODNAME, NULL);

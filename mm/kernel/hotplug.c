@@ -12,15 +12,18 @@ static int hotplug_state;
 
 static int reset_cpu(unsigned int cpu)
 {
+	struct ka_class_set *set;
 	struct ka_heap *heap;
 
-	mutex_lock(&ka_heaps_mutex);
+	mutex_lock(&ka_drain_mutex);
 	list_for_each_entry(heap, &ka_heaps, link) {
-		ka_drain_absent_cpu(heap, cpu, KA_ALL_CLASSES);
-		ka_cpu_caches_init(heap, cpu);
+		ka_for_each_started_set(set, heap) {
+			ka_drain_absent_cpu(set, cpu, KA_ALL_CLASSES);
+			ka_cpu_caches_init(set, cpu);
+		}
 		cond_resched();
 	}
-	mutex_unlock(&ka_heaps_mutex);
+	mutex_unlock(&ka_drain_mutex);
 	return 0;
 }
 

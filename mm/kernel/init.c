@@ -11,8 +11,8 @@ static const struct step {
 	{ ka_drain_init, ka_drain_exit },
 	{ ka_hotplug_init, ka_hotplug_exit },
 	{ ka_rcu_init, ka_rcu_exit },
-	{ ka_heaps_init, ka_heaps_exit },
 	{ ka_shrinker_init, ka_shrinker_exit },
+	{ ka_heaps_init, ka_heaps_exit },
 	{ ka_debugfs_init, ka_debugfs_exit },
 };
 

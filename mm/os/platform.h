@@ -10,6 +10,7 @@
  * ka_want_init_on_free()	must freed memory be zeroed?
  * ka_sanitized()		is generic KASAN or ASan there?
  * ka_local_node(), ka_nodes()	this CPU's memory node; one more than the highest node
+ * ka_nr_cpus()			how many CPUs may have caches
  * ka_may_wait(gfp)		may this caller wait for other CPUs?
  * ka_may_vmalloc(size, gfp)	could vmalloc serve this request, if pages or kmalloc cannot?
  * ka_is_vmalloc(ptr)
@@ -17,6 +18,15 @@
  * ka_count_reclaimable(node, bytes)	add to what the system is told the shrinker can free
  * ka_block_record_alloc(size, gfp), ka_block_record_cost(size)
  *				ka_record_alloc() for a block's record, and what that takes
+ * ka_kmalloc(size, align, node, gfp), ka_kfree(ptr), ka_kmalloc_cost(size, align)
+ *				memory from the system's own allocator, aligned to up to a page
+ * ka_array_alloc(size, gfp), ka_array_free(ptr)	zeroed memory that need not be contiguous
+ * ka_pause()			sleep for about a millisecond
+ * ka_wait_while_zero(&count), ka_wake_up(&count)	the wait may also end early
+ * ka_memcg_get(&memcg), ka_memcg_put(memcg)	a reference to the caller's cgroup, or NULL
+ * ka_memcg_watch(memcg, on)	have reclaim in that cgroup call the shrinker
+ * ka_memcg_enter(memcg, &gfp), ka_memcg_leave(scope)
+ *				charge what is allocated with @gfp to @memcg, if that is not NULL
  * struct ka_backing		what the platform needs to free a block's memory
  *
  * KA_MAX_CONTIGUOUS		the largest size or alignment without vmalloc
@@ -39,6 +49,7 @@
 #ifndef KA_PLATFORM_H
 #define KA_PLATFORM_H
 
+#include <karena/cache.h>
 #include <karena/misuse.h>
 #include <karena/report.h>
 
@@ -66,17 +77,17 @@ void *__must_check ka_record_alloc(size_t size, int node, gfp_t gfp);
 void ka_record_free(const void *ptr);
 
 /*
- * Whole pages for a pool of objects of @size. They end on a multiple of @bytes rounded
- * up to a power of two. Their tag must be 0 when they are freed.
+ * Whole pages for a pool. They end on a multiple of @bytes rounded up to a power of two. Others may
+ * hold references to them only if an object is @alone there. Their tag must be 0 at the free.
  */
-void *__must_check ka_pages_alloc(size_t bytes, size_t size, int node, gfp_t gfp);
+void *__must_check ka_pages_alloc(size_t bytes, bool alone, int node, gfp_t gfp);
 void ka_pages_tag(void *pages, size_t bytes, unsigned long tag);
 void ka_pages_free(void *pages, size_t bytes);
 
 /* Finish giving back what has been freed. May sleep. */
 void ka_os_trim(void);
 
-/* Only for a build or a process that has a sanitizer. __ka_expose() is the third of these. */
+/* These, and __ka_expose() of <karena/internal/pcp.h>, may be called only if ka_sanitized(). */
 void __ka_poison(void *ptr, size_t len);
 size_t __ka_exposed_size(const void *obj, size_t len);
 
@@ -123,6 +134,7 @@ struct ka_request {
 	size_t align;		/* in addition to ka_usual_align() */
 	int node;
 	gfp_t gfp;
+	struct ka_class_set *cache;	/* NULL unless it is to an object cache */
 	unsigned long caller;	/* a return address, for tracking and tracepoints */
 	bool may_vmalloc;
 	bool growing;		/* for an object that grows, and is likely to grow again */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
  * What a user feeds into the report. A checkpoint is a named moment, at which the size of each
- * heap and each published container is noted. debug/samples.c keeps the numbers.
+ * heap and each published container is noted. debug/published.c keeps the numbers.
  */
 #include "report.h"
 

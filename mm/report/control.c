@@ -15,9 +15,14 @@ static int refuse(int err, const char *why)
 	return err;
 }
 
+static bool means_none(const char *text)
+{
+	return !strcasecmp(text, "off") || !strcasecmp(text, "none");
+}
+
 static int parse_count(char *text, unsigned long *value)
 {
-	if (kstrtoul(strcasecmp(text, "off") ? text : "0", 10, value))
+	if (*text == '+' || kstrtoul(means_none(text) ? "0" : text, 10, value))
 		return refuse(-EINVAL, "a count is a whole number, or \"off\"");
 	return 0;
 }
@@ -31,7 +36,7 @@ static int parse_size(char *text, unsigned long *value)
 	char *unit = text + strspn(text, "0123456789");
 
 	*value = 0;
-	if (!strcasecmp(text, "none"))
+	if (means_none(text))
 		return 0;
 	for (size_t i = 0; unit != text && i < ARRAY_SIZE(units); i++) {
 		const unsigned int shift = 10 * (i / 3);

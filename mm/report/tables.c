@@ -37,16 +37,21 @@ static unsigned int percent(u64 part, u64 whole)
 
 static void summary(struct output *out, struct ka_heap *heap)
 {
+	static const char *const states[2][2] = {
+		{ "cold", "cold,account" }, { "hot", "hot,account" },
+	};
 	struct ka_heap_stats s;
 	size_t accounted;
 
 	ka_heap_stats(heap, &s);
 	accounted = s.live_bytes + s.cached_bytes;
-	emit(out, "%-20s %7s %9zu %11zu %9zu %9zu %11zu %11zu %11zu %8zu %11zd %s", heap->label,
-	     s.backend == KA_BACKEND_SYSTEM ? "system" : "binned", s.live_objects, s.live_bytes,
-	    s.cached_bytes, max(s.footprint_bytes, accounted) - accounted, s.footprint_bytes,
-	    s.peak_bytes, s.limit_bytes, s.failures, s.live_bytes - heap->debug->trend.at[0],
-	    ka_trend_grows(&heap->debug->trend) ? "growing" : "-");
+	emit(out, "%-20s %7s %9zu %11zu %9zu %9zu %11zu %11zu %11zu %8zu %11zd %-7s %s",
+	     heap->label, s.backend == KA_BACKEND_SYSTEM ? "system" : "binned", s.live_objects,
+	     s.live_bytes, s.cached_bytes, max(s.footprint_bytes, accounted) - accounted,
+	     s.footprint_bytes, s.peak_bytes, s.limit_bytes, s.failures,
+	     s.live_bytes - heap->debug->trend.at[0],
+	     ka_trend_grows(&heap->debug->trend) ? "growing" : "-",
+	     states[ka_set_is_started(&heap->set)][heap->account]);
 }
 
 static void class_line(struct output *out, const struct ka_heap *heap, const char *size,
@@ -58,36 +63,71 @@ static void class_line(struct output *out, const struct ka_heap *heap, const cha
 		    t->slots - t->live - t->cached, percent(live_bytes, t->bytes));
 }
 
+static void sum_caches(struct ka_heap *heap, struct ka_class_stats *sum)
+{
+	struct ka_class_stats one;
+	struct ka_cache *cache;
+
+	ka_for_each_cache(cache, heap) {
+		ka_cache_stats(cache, &one);
+		sum->pools += one.pools;
+		sum->bytes += one.bytes;
+		sum->slots += one.slots;
+		sum->live += one.live;
+		sum->cached += one.cached;
+		sum->live_bytes += one.live_bytes;
+	}
+}
+
 static void classes(struct output *out, struct ka_heap *heap)
 {
-	struct ka_class_stats blocks = {}, spares = {}, records = {};
-	size_t in_blocks, listed = 0;
-	unsigned long flags;
+	struct ka_class_stats caches = {}, blocks = {}, spares = {}, records = {};
+	struct ka_block_stats in_blocks;
+	size_t listed = 0;
 
 	for (unsigned int cls = 0; cls < KA_CLASSES; cls++) {
 		struct ka_class_stats class;
 
-		ka_class_stats(heap, cls, &class);
+		ka_class_stats(&heap->set, cls, &class);
 		snprintf(out->label, sizeof(out->label), "%zu", ka_class_size(cls));
-		class_line(out, heap, out->label, &class, class.live * ka_class_size(cls));
+		class_line(out, heap, out->label, &class, class.live_bytes);
 		listed += class.bytes;
 	}
-	spin_lock_irqsave(&heap->lock, flags);
-	raw_spin_lock(&heap->blocks.lock);
-	in_blocks = heap->blocks.usable;
-	blocks.bytes = heap->blocks.charged;
-	blocks.live = heap->blocks.nr;
-	raw_spin_unlock(&heap->blocks.lock);
-	spares.bytes = heap->spare_bytes;
-	spares.cached = heap->nr_spares;
-	spin_unlock_irqrestore(&heap->lock, flags);
-	blocks.slots = blocks.live;
+	sum_caches(heap, &caches);
+	spares.bytes = READ_ONCE(heap->spare_bytes);
+	spares.cached = READ_ONCE(heap->nr_spares);
+	ka_block_stats(heap, &in_blocks);
+	blocks.bytes = in_blocks.charged;
+	blocks.live = in_blocks.nr;
+	blocks.slots = in_blocks.nr;
 	spares.slots = spares.cached;
-	listed += blocks.bytes + spares.bytes;
+	listed += caches.bytes + blocks.bytes + spares.bytes;
 	records.bytes = max_t(size_t, atomic_long_read(&heap->footprint), listed) - listed;
-	class_line(out, heap, "blocks", &blocks, in_blocks);
+	class_line(out, heap, "caches", &caches, caches.live_bytes);
+	class_line(out, heap, "blocks", &blocks, in_blocks.usable);
 	class_line(out, heap, "spares", &spares, 0);
 	class_line(out, heap, "records", &records, 0);
+}
+
+static void caches(struct output *out, struct ka_heap *heap)
+{
+	static const char *const kinds[2][2] = { { "-", "typesafe" }, { "ctor", "ctor,typesafe" } };
+	struct ka_class_stats s;
+	struct ka_cache *cache;
+
+	ka_for_each_cache(cache, heap) {
+		const struct ka_class *class = &cache->class;
+		const char *kind;
+
+		if (cache->state != KA_CACHE_IN_USE && cache->state != KA_CACHE_LEAKED)
+			continue;
+		kind = kinds[!!class->ctor][class->typesafe];
+		ka_cache_stats(cache, &s);
+		emit(out, "%-20s %-20s %7zu %7zu %7zu %11zu %9zu %7zu %8u %8u %s", heap->label,
+		     ka_label(out->label, cache->name), class->usable, class->size, s.pools,
+		     s.bytes, s.live, s.cached, READ_ONCE(cache->nr_reserved),
+		     cache->reserve_wanted, cache->state == KA_CACHE_LEAKED ? "leaked" : kind);
+	}
 }
 
 static void site_line(const struct ka_heap *heap, const struct ka_usage *usage, void *arg)
@@ -142,11 +182,12 @@ static void checkpoints(struct output *out)
 }
 
 static const char *const headings[KA_REPORT_PARTS] = {
-	"#heap                backend   objects        live    cached    unused   footprint        peak       limit failures      change flags",
+	"#heap                backend   objects        live    cached    unused   footprint        peak       limit failures      change flags   state",
 	"#heap                   size   pools       bytes     slots      live  cached      free full",
 	"#heap                  objects       bytes function                     module           place",
 	"#heap                container                   used   allocated slack  samples      change flags",
 	"#number      seconds name",
+	"#heap                cache                   size    slot   pools       bytes      live  cached reserved  reserve flags",
 };
 
 static void (*const lines_of_heap[KA_REPORT_PARTS])(struct output *out, struct ka_heap *heap) = {
@@ -154,6 +195,7 @@ static void (*const lines_of_heap[KA_REPORT_PARTS])(struct output *out, struct k
 	[KA_REPORT_CLASSES] = classes,
 	[KA_REPORT_SITES] = sites,
 	[KA_REPORT_CONTAINERS] = containers,
+	[KA_REPORT_CACHES] = caches,
 };
 
 int ka_report(enum ka_report_part part, ka_line_fn *fn, void *ctx)

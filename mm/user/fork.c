@@ -26,6 +26,7 @@ static void unlock_bin(struct ka_bin *bin, void *unused)
 
 static void lock_all(void)
 {
+	struct ka_class_set *set;
 	struct ka_heap *heap;
 
 	mutex_lock(&ka_heaps_mutex);
@@ -35,7 +36,10 @@ static void lock_all(void)
 		spin_lock(&heap->debug->lock);
 		spin_lock(&heap->lock);
 		spin_lock(&heap->blocks.lock);
-		ka_bins_for_each(heap, lock_bin, NULL);
+		ka_for_each_set(set, heap)
+			for (size_t i = 0; i < KA_SHARDS; i++)
+				spin_lock(&set->shards[i].lock);
+		ka_heap_walk_bins(heap, lock_bin, NULL);
 	}
 	ka_slabs_lock_all();
 	mutex_lock(&ka_runs_lock);
@@ -43,12 +47,16 @@ static void lock_all(void)
 
 static void unlock_all(void)
 {
+	struct ka_class_set *set;
 	struct ka_heap *heap;
 
 	mutex_unlock(&ka_runs_lock);
 	ka_slabs_unlock_all();
 	list_for_each_entry(heap, &ka_heaps, link) {
-		ka_bins_for_each(heap, unlock_bin, NULL);
+		ka_heap_walk_bins(heap, unlock_bin, NULL);
+		ka_for_each_set(set, heap)
+			for (size_t i = 0; i < KA_SHARDS; i++)
+				spin_unlock(&set->shards[i].lock);
 		spin_unlock(&heap->blocks.lock);
 		spin_unlock(&heap->lock);
 		spin_unlock(&heap->debug->lock);
@@ -77,10 +85,16 @@ static void resume_parent(void)
 
 static void start_child(void)
 {
+	struct ka_class_set *set;
+	struct ka_heap *heap;
+
 	ka_thread_note_ids();
 	if (!ka_forking)
 		return;
 	ka_threads_forget_others();
+	list_for_each_entry(heap, &ka_heaps, link)
+		ka_for_each_set(set, heap)
+			set->forked = true;
 	ka_forking = false;
 	unlock_all();
 }

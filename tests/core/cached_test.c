@@ -168,7 +168,7 @@ static void a_class_that_only_uses_its_cache_keeps_it(struct kunit *test)
 
 	need_pools(test);
 	if (KA_SANITIZED)
-		kunit_skip(test, "under a sanitizer no call is a hit");
+		kunit_skip(test, "under a sanitizer no call takes the fast path");
 	stay_on_this_cpu();
 	obj = must_alloc(test, 64);
 	ka_free(test->priv, obj);

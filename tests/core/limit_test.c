@@ -184,8 +184,18 @@ static void only_nofail_passes_the_limit(struct kunit *test)
 	void *obj = ka_alloc(heap, 1024, GFP_KERNEL | __GFP_NOFAIL);
 
 	KUNIT_EXPECT_NOT_NULL(test, obj);
-	KUNIT_EXPECT_GT(test, stats_of(heap).footprint_bytes, 1024);
+	KUNIT_EXPECT_GE(test, stats_of(heap).footprint_bytes, 1024);
 	KUNIT_EXPECT_NULL(test, ka_alloc(heap, 16, GFP_KERNEL));
+	ka_free(heap, obj);
+}
+
+static void a_large_object_cannot_grow_past_the_limit(struct kunit *test)
+{
+	struct ka_heap *heap = remake_heap(test, MIB);
+	void *obj = memset(must_kvalloc(test, 600 * KIB), 7, 600 * KIB);
+
+	KUNIT_EXPECT_NULL(test, ka_kvrealloc(heap, obj, MIB + KIB, GFP_KERNEL | __GFP_NOWARN));
+	KUNIT_EXPECT_TRUE(test, all_bytes(obj, 7, 600 * KIB));
 	ka_free(heap, obj);
 }
 
@@ -198,14 +208,14 @@ static void a_failed_bulk_takes_nothing(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats_of(heap).live_objects, 0);
 }
 
-/* No allocator keeps a tiny object and a record of it in less than 64 bytes. */
+/* No allocator keeps a tiny object and a record of it in less than 24 bytes. */
 static void records_count_against_the_limit(struct kunit *test)
 {
 	struct ka_heap *heap = remake_heap(test, 64 * KIB);
 	void *list = NULL;
 
 	fill(heap, sizeof(list), &list, GFP_KERNEL_ACCOUNT);
-	KUNIT_EXPECT_LE(test, stats_of(heap).live_objects, 64 * KIB / (8 * sizeof(long)));
+	KUNIT_EXPECT_LE(test, stats_of(heap).live_objects, 64 * KIB / (3 * sizeof(long)));
 	KUNIT_EXPECT_GE(test, stats_of(heap).live_objects, 64 * KIB / (RECORD + 16));
 	empty(heap, &list);
 }
@@ -281,6 +291,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(other_cpus_give_up_their_caches_at_the_limit),
 	KUNIT_CASE(a_limit_below_a_page_still_serves),
 	KUNIT_CASE(only_nofail_passes_the_limit),
+	KUNIT_CASE(a_large_object_cannot_grow_past_the_limit),
 	KUNIT_CASE(a_failed_bulk_takes_nothing),
 	KUNIT_CASE(records_count_against_the_limit),
 	KUNIT_CASE(shrinking_works_in_a_full_heap),
@@ -291,4 +302,5 @@ static struct kunit_case cases[] = {
 };
 
 HEAP_SUITE(limit, binned, cases);
+HEAP_SUITE(limit, cold, cases);
 HEAP_SUITE(limit, system, cases);

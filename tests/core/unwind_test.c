@@ -41,7 +41,8 @@ static void check_unwinding(struct kunit *test, work_fn *work)
 	if (CAN_KEEP_FAILING)
 		KUNIT_EXPECT_GT(test, fail_in_turn(test, work, true), 0);
 	remake_heap(test, 0);
-	KUNIT_EXPECT_EQ(test, held_from_system(), held);
+	if (COUNTS_RECORDS)
+		KUNIT_EXPECT_EQ(test, held_from_system(), held);
 }
 
 #define UNWINDS(work)							\
@@ -52,7 +53,7 @@ static void check_unwinding(struct kunit *test, work_fn *work)
 
 static bool creating_a_heap(struct kunit *test, struct ka_heap *model)
 {
-	const struct ka_heap_opts opts = { .backend = stats_of(model).backend };
+	const struct ka_heap_opts opts = { .backend = stats_of(model).backend, .hot = true };
 	struct ka_heap *heap = ka_heap_create("unwind", &opts);
 
 	KUNIT_EXPECT_EQ(test, ka_heap_destroy(heap), 0);
@@ -177,6 +178,38 @@ static bool an_arena(struct kunit *test, struct ka_heap *heap)
 	return all;
 }
 
+/* Enough requests for a class to turn hot, in a heap of its own. */
+static bool warming_up(struct kunit *test, struct ka_heap *model)
+{
+	const struct ka_heap_opts opts = { .backend = stats_of(model).backend };
+	struct ka_heap *heap = ka_heap_create("unwind", &opts);
+	bool all = heap;
+
+	for (int round = 0; heap && round < 3; round++)
+		all &= use_objects(test, heap, 40, effort(heap, 80));
+	KUNIT_EXPECT_EQ(test, ka_heap_destroy(heap), 0);
+	return all;
+}
+
+static bool use_cache(struct ka_heap *heap, size_t size, const struct ka_cache_opts *opts)
+{
+	struct ka_cache *cache = ka_cache_create(heap, "unwind", size, opts);
+	void *objs[12];
+	bool all = cache && !ka_cache_alloc_bulk(cache, 12, objs, GFP_KERNEL | __GFP_NOWARN);
+
+	if (all)
+		ka_cache_free_bulk(cache, 12, objs);
+	return !ka_cache_destroy(cache) && all;
+}
+
+static bool object_caches(struct kunit *test, struct ka_heap *heap)
+{
+	bool all = use_cache(heap, 1040, &(struct ka_cache_opts){ .reserve = 3 });
+
+	all &= use_cache(heap, 200, &(struct ka_cache_opts){ .typesafe_by_rcu = true });
+	return use_cache(heap, 40000, NULL) && all;
+}
+
 static void count_line(const char *line, void *lines)
 {
 	++*(unsigned int *)lines;
@@ -194,6 +227,29 @@ static bool reporting(struct kunit *test, struct ka_heap *heap)
 	return !published && !err;
 }
 
+/* Userspace's tables of heaps grow only when more are alive than ever before. */
+static void ever_more_heaps_unwind(struct kunit *test)
+{
+	const size_t nr = CAN_KEEP_FAILING ? 2500 : 2;
+	void **heaps = pointers(test, nr);
+
+	need_system_failures(test);
+	need_pools(test);
+	for (size_t i = 0; i < nr; i++) {
+		for (unsigned int n = 1; !heaps[i]; n++) {
+			fail_system_nth(i & (i - 1) ? 0 : n, true);
+			heaps[i] = ka_heap_create("unwind", &(struct ka_heap_opts){ .hot = true });
+			KUNIT_ASSERT_TRUE(test, fail_system_stop() || heaps[i]);
+		}
+		fail_system_nth(1, true);
+		ka_free(heaps[i], ka_alloc(heaps[i], 64, GFP_NOWAIT | __GFP_NOWARN));
+		fail_system_stop();
+	}
+	KUNIT_EXPECT_TRUE(test, use_objects(test, heaps[nr - 1], 64, 10));
+	for (size_t i = 0; i < nr; i++)
+		KUNIT_EXPECT_EQ(test, ka_heap_destroy(heaps[i]), 0);
+}
+
 UNWINDS(creating_a_heap)
 UNWINDS(filling_pools)
 UNWINDS(a_large_object)
@@ -203,9 +259,12 @@ UNWINDS(a_bulk_request)
 UNWINDS(resizing)
 UNWINDS(tracking)
 UNWINDS(an_arena)
+UNWINDS(warming_up)
+UNWINDS(object_caches)
 UNWINDS(reporting)
 
 static struct kunit_case cases[] = {
+	KUNIT_CASE(ever_more_heaps_unwind),
 	KUNIT_CASE(creating_a_heap_unwinds),
 	KUNIT_CASE(filling_pools_unwinds),
 	KUNIT_CASE(a_large_object_unwinds),
@@ -215,6 +274,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(resizing_unwinds),
 	KUNIT_CASE(tracking_unwinds),
 	KUNIT_CASE(an_arena_unwinds),
+	KUNIT_CASE(warming_up_unwinds),
+	KUNIT_CASE(object_caches_unwinds),
 	KUNIT_CASE(reporting_unwinds),
 	{}
 };

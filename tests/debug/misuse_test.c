@@ -200,4 +200,5 @@ static struct kunit_case cases[] = {
 };
 
 HEAP_SUITE(misuse, binned, cases);
+HEAP_SUITE(misuse, cold, cases);
 HEAP_SUITE(misuse, system, cases);

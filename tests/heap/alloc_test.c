@@ -403,4 +403,5 @@ static struct kunit_case cases[] = {
 };
 
 HEAP_SUITE(alloc, binned, cases);
+HEAP_SUITE(alloc, cold, cases);
 HEAP_SUITE(alloc, system, cases);

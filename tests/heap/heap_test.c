@@ -173,4 +173,5 @@ static struct kunit_case cases[] = {
 };
 
 HEAP_SUITE(heap, binned, cases);
+HEAP_SUITE(heap, cold, cases);
 HEAP_SUITE(heap, system, cases);

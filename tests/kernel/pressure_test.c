@@ -146,10 +146,18 @@ static void a_nofs_refill_does_not_reenter_the_file_system(struct kunit *test)
 	struct ka_heap *heap;
 
 	need_shell(test);
-	shrinker = ka_shrinker_start(&model);
+	shrinker = ka_shrinker_start(&model, "test");
 	KUNIT_ASSERT_NOT_NULL(test, shrinker);
 	shell(test, SHRINK);	/* which shows lockdep that reclaim takes the lock */
 	KUNIT_EXPECT_GT(test, atomic_xchg(&fs_scans, 0), 0);
+
+	heap = ka_heap_create("cold", NULL);
+	KUNIT_ASSERT_NOT_NULL(test, heap);
+	mutex_lock(&fs_lock);
+	for (int i = 0; i < 1000; i++)
+		ka_free(heap, ka_alloc(heap, 64, gfp));
+	mutex_unlock(&fs_lock);
+	ka_heap_destroy(heap);
 
 	heap = remake_heap(test, MIB);
 	mutex_lock(&fs_lock);

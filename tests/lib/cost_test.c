@@ -21,7 +21,7 @@ static bool counted_less(const u32 *a, const u32 *b)
 
 KA_DEFINE_MAP_IN(hashed, u32, u32, KA_HEAP(test_heap), .hash = counted_hash);
 KA_DEFINE_SORTED_MAP_IN(sorted, u32, u32, KA_HEAP(test_heap), .less = counted_less);
-KA_DEFINE_SPARSE_ARRAY_IN(sparse, u32, KA_HEAP(test_heap));
+KA_DEFINE_SPARSE_ARRAY_IN(slotted, u32, KA_HEAP(test_heap));
 KA_DEFINE_ARRAY_IN(array, u32, KA_ARENA);
 
 #define OK(call)	KUNIT_ASSERT_EQ(test, call, 0)
@@ -29,7 +29,7 @@ KA_DEFINE_ARRAY_IN(array, u32, KA_ARENA);
 struct growing {
 	struct hashed map, map_batch;
 	struct sorted sorted, sorted_batch;
-	struct sparse sparse;
+	struct slotted slotted;
 	struct array array;
 	u32 len;
 };
@@ -37,7 +37,7 @@ struct growing {
 static size_t bytes_of(const struct growing *all)
 {
 	return hashed_allocated_size(&all->map) + sorted_allocated_size(&all->sorted) +
-	       sparse_allocated_size(&all->sparse) + array_allocated_size(&all->array);
+	       slotted_allocated_size(&all->slotted) + array_allocated_size(&all->array);
 }
 
 static void reserve_and_add(struct kunit *test, struct growing *all, size_t extra)
@@ -49,8 +49,8 @@ static void reserve_and_add(struct kunit *test, struct growing *all, size_t extr
 	   hashed_put(&all->map, key, key, GFP_KERNEL));
 	OK(sorted_reserve(&all->sorted, total, GFP_KERNEL) ?:
 	   sorted_put(&all->sorted, key, key, GFP_KERNEL));
-	OK(sparse_reserve(&all->sparse, total, GFP_KERNEL) ?:
-	   sparse_add(&all->sparse, key, GFP_KERNEL) < 0);
+	OK(slotted_reserve(&all->slotted, total, GFP_KERNEL) ?:
+	   slotted_add(&all->slotted, key, GFP_KERNEL) < 0);
 	OK(array_reserve(&all->array, total, GFP_KERNEL) ?:
 	   array_push(&all->array, key, GFP_KERNEL));
 }
@@ -100,7 +100,7 @@ static void growth_matches_a_model_of_its_cost(struct kunit *test)
 	hashed_release(&all->map_batch);
 	sorted_release(&all->sorted);
 	sorted_release(&all->sorted_batch);
-	sparse_release(&all->sparse);
+	slotted_release(&all->slotted);
 }
 
 static size_t overflow_bits(struct hashed *m)

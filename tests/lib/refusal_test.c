@@ -218,6 +218,19 @@ static void only_the_same_arenas_buffer_is_adopted(struct kunit *test)
 	ka_arena_release(&arenas[1]);
 }
 
+KA_DEFINE_ARRAY_IN(few, int, KA_INLINE_THEN(4, KA_HEAP(test_heap)));
+
+static void a_failed_detach_keeps_the_elements(struct kunit *test)
+{
+	ka_scoped(few) v = {};
+	size_t len;
+
+	KUNIT_ASSERT_EQ(test, few_push(&v, 7, GFP_KERNEL), 0);
+	ka_heap_fail_nth(test_heap, 1);
+	KUNIT_EXPECT_NULL(test, few_detach(&v, &len, GFP_KERNEL));
+	KUNIT_EXPECT_TRUE(test, few_len(&v) == 1 && *few_at(&v, 0) == 7);
+}
+
 static void a_chunked_array_without_hooks_is_cloned(struct kunit *test)
 {
 	ka_scoped(samples) from = {};
@@ -239,6 +252,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(an_intersection_reports_a_changed_key),
 	KUNIT_CASE(a_union_of_colliding_keys_changes_the_hash),
 	KUNIT_CASE(only_the_same_arenas_buffer_is_adopted),
+	KUNIT_CASE(a_failed_detach_keeps_the_elements),
 	KUNIT_CASE(a_chunked_array_without_hooks_is_cloned),
 	{}
 };

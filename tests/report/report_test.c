@@ -11,7 +11,7 @@
 #include <karena/sparse_array.h>
 
 #define ROWS	64
-#define WORDS	12
+#define WORDS	13
 
 /* The lines of one table that start with one word, cut into words. */
 struct rows {
@@ -91,6 +91,36 @@ static void the_columns_add_up(struct kunit *test)
 	ka_free_all(test->priv);
 }
 
+static void each_object_cache_has_a_line(struct kunit *test)
+{
+	const struct ka_cache_opts opts = { .typesafe_by_rcu = true, .reserve = 2 };
+	struct ka_cache *cache = ka_cache_create(test->priv, "rx ring", 1040, &opts);
+	const struct rows *rows;
+	void *objs[5];
+
+	KUNIT_ASSERT_TRUE(test, cache && !ka_cache_alloc_bulk(cache, 5, objs, GFP_KERNEL));
+	rows = rows_of(test, KA_REPORT_CACHES, "test");
+	KUNIT_ASSERT_EQ(test, rows->len, 1);
+	KUNIT_EXPECT_STREQ(test, rows->word[0][1], "rx%20ring");
+	KUNIT_EXPECT_EQ(test, number(rows, 0, 2), 1040);
+	KUNIT_EXPECT_EQ(test, number(rows, 0, 6), 5);
+	KUNIT_EXPECT_EQ(test, number(rows, 0, 8), 2);
+	KUNIT_EXPECT_STREQ(test, rows->word[0][10], "typesafe");
+	rows = rows_of(test, KA_REPORT_CLASSES, "test");
+	KUNIT_EXPECT_EQ(test, sum(rows, 3), stats_of(test->priv).footprint_bytes);
+	KUNIT_EXPECT_EQ(test, sum(rows, 5), 5);
+	ka_cache_free_bulk(cache, 5, objs);
+
+	ka_heap_track(test->priv, true);
+	objs[0] = ka_cache_alloc(cache, GFP_KERNEL);
+	rows = rows_of(test, KA_REPORT_SITES, "test");
+	KUNIT_EXPECT_TRUE(test, rows->len == 1 && number(rows, 0, 1) == 1 &&
+			  strcmp(rows->word[0][3], "(untracked)"));
+	ka_cache_free(cache, objs[0]);
+	ka_cache_destroy(cache);
+	KUNIT_EXPECT_EQ(test, rows_of(test, KA_REPORT_CACHES, "test")->len, 0);
+}
+
 static void a_name_stays_one_plain_word(struct kunit *test)
 {
 	static const char *const names[][2] = {
@@ -104,6 +134,8 @@ static void a_name_stays_one_plain_word(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, rows_of(test, KA_REPORT_SUMMARY, names[i][1])->len, 1);
 		ka_heap_destroy(heap);
 	}
+	KUNIT_EXPECT_EQ(test, ka_report(KA_REPORT_PARTS, take_line, NULL), -EINVAL);
+	ka_unpublish(test->priv, "");
 	heap = ka_heap_create("test", NULL);
 	KUNIT_EXPECT_EQ(test, rows_of(test, KA_REPORT_SUMMARY, "test")->len, 1);
 	KUNIT_EXPECT_EQ(test, ka_control("limit test 1M"), 0);
@@ -376,6 +408,7 @@ static void it_can_be_read_while_heaps_come_and_go(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(the_columns_add_up),
+	KUNIT_CASE(each_object_cache_has_a_line),
 	KUNIT_CASE(a_name_stays_one_plain_word),
 	KUNIT_CASE(commands_are_taken_as_typed_or_change_nothing),
 	KUNIT_CASE(tracking_blames_the_users_function),

@@ -132,7 +132,8 @@ static void run(struct trial *trial)
 	}
 	victim = pick_victim(trial);
 	countable = is_vmalloc_addr(trial->objs[victim]) ||
-		    (trial->opts.backend != KA_BACKEND_SYSTEM && KFREE_PUTS_ANY_PAGE);
+		    (trial->opts.backend != KA_BACKEND_SYSTEM && KFREE_PUTS_ANY_PAGE &&
+		     !PageSlab(virt_to_head_page(trial->objs[victim])));
 	migrate_disable();
 	ka_trap_begin(&trap);
 	careless(trial->call, trial->objs[victim], trial->size);
@@ -182,8 +183,9 @@ static int __init stray_init(void)
 {
 	static const size_t sizes[] = { 64, 1024, 4096, 12288, 16384, 65536, 100000 };
 	static const struct ka_heap_opts opts[] = {
-		{}, { .limit = SZ_2M }, { .track = true }, { .backend = KA_BACKEND_SYSTEM },
-		{ .backend = KA_BACKEND_SYSTEM, .track = true },
+		{ .hot = true }, { .hot = true, .limit = SZ_2M }, { .hot = true, .track = true },
+		{}, { .track = true },
+		{ .backend = KA_BACKEND_SYSTEM }, { .backend = KA_BACKEND_SYSTEM, .track = true },
 	};
 	static struct trial trial;
 

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "owner.h"
 
-static int with_heap(struct kunit *test, enum ka_backend backend, size_t limit)
-{
-	const struct ka_heap_opts opts = { .limit = limit, .backend = backend };
+static struct ka_heap_opts suite_opts;
 
+static int with_heap(struct kunit *test, struct ka_heap_opts opts)
+{
+	suite_opts = opts;
 	test_heap = ka_heap_create("test", &opts);
 	test->priv = test_heap;
 	return test->priv ? 0 : -ENOMEM;
@@ -12,12 +13,17 @@ static int with_heap(struct kunit *test, enum ka_backend backend, size_t limit)
 
 int with_binned_heap(struct kunit *test)
 {
-	return with_heap(test, KA_BACKEND_BINNED, 0);
+	return with_heap(test, (struct ka_heap_opts){ .backend = KA_BACKEND_BINNED, .hot = true });
+}
+
+int with_cold_heap(struct kunit *test)
+{
+	return with_heap(test, (struct ka_heap_opts){ .backend = KA_BACKEND_BINNED });
 }
 
 int with_system_heap(struct kunit *test)
 {
-	return with_heap(test, KA_BACKEND_SYSTEM, 0);
+	return with_heap(test, (struct ka_heap_opts){ .backend = KA_BACKEND_SYSTEM });
 }
 
 void heap_must_be_empty(struct kunit *test)
@@ -38,10 +44,9 @@ void heap_must_be_empty(struct kunit *test)
 
 struct ka_heap *remake_heap(struct kunit *test, size_t limit)
 {
-	enum ka_backend backend = stats_of(test->priv).backend;
-
 	heap_must_be_empty(test);
-	KUNIT_ASSERT_EQ(test, with_heap(test, backend, limit), 0);
+	suite_opts.limit = limit;
+	KUNIT_ASSERT_EQ(test, with_heap(test, suite_opts), 0);
 	return test->priv;
 }
 
@@ -60,8 +65,8 @@ int effort(struct ka_heap *heap, int steps)
 
 void need_pools(struct kunit *test)
 {
-	if (stats_of(test->priv).backend != KA_BACKEND_BINNED)
-		kunit_skip(test, "needs the binned back end");
+	if (stats_of(test->priv).backend != KA_BACKEND_BINNED || !suite_opts.hot)
+		kunit_skip(test, "needs pools from the start");
 }
 
 void need_sanitizer(struct kunit *test)
@@ -90,6 +95,14 @@ void *must_alloc(struct kunit *test, size_t size)
 
 	KUNIT_ASSERT_NOT_NULL(test, obj);
 	return obj;
+}
+
+struct ka_cache *must_cache(struct kunit *test, size_t size, const struct ka_cache_opts *opts)
+{
+	struct ka_cache *cache = ka_cache_create(test->priv, "cache", size, opts);
+
+	KUNIT_ASSERT_NOT_NULL(test, cache);
+	return cache;
 }
 
 void *aligned_scrap(struct kunit *test, size_t size)

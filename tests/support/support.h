@@ -5,7 +5,7 @@
 
 #include <kunit/test.h>
 
-#include <karena/heap.h>
+#include <karena/cache.h>
 #include <karena/misuse.h>
 
 #define KIB	1024UL
@@ -18,8 +18,12 @@
 #define KEEPS_BLOCKS	true
 #define MOST_ALIGN	KMALLOC_MAX_SIZE	/* where kmalloc's rule stops */
 #define DRAINS_IN_WORKERS	true
+#define BRIEF_MS	50
 #define CAN_KEEP_FAILING	false
-#define held_from_system()	0L	/* kmemleak and the footprint have to do */
+#define reader_enter()	rcu_read_lock()
+#define reader_leave()	rcu_read_unlock()
+#define COUNTS_RECORDS	false	/* kmemleak finds those that are lost */
+#define held_from_system()	0L
 #define TRACES_CALLS	(KA_SANITIZED || IS_ENABLED(CONFIG_DEBUG_KMEMLEAK))	/* and is slow */
 #else
 #include <poll.h>
@@ -28,7 +32,11 @@
 #define KEEPS_BLOCKS	!KA_SANITIZED	/* ASan has its own quarantine for them */
 #define MOST_ALIGN	TEST_PAGE
 #define DRAINS_IN_WORKERS	false
+#define BRIEF_MS	10
 #define CAN_KEEP_FAILING	true
+#define COUNTS_RECORDS	true
+#define reader_enter()	((void)0)
+#define reader_leave()	((void)0)
 #define TRACES_CALLS	KA_SANITIZED
 
 /* Records, plus bytes of pools, that this thread has allocated and not freed. */
@@ -42,6 +50,7 @@ long held_from_system(void);
 
 /* Give each test a heap, and demand that it ends with nothing left in it. */
 int with_binned_heap(struct kunit *test);
+int with_cold_heap(struct kunit *test);
 int with_system_heap(struct kunit *test);
 void heap_must_be_empty(struct kunit *test);
 struct ka_heap *remake_heap(struct kunit *test, size_t limit);
@@ -65,6 +74,8 @@ void *must_kvalloc(struct kunit *test, size_t size);
 bool is_usually_aligned(const void *obj, size_t size);
 /* Contiguous if it is of up to 1 MiB. */
 void *must_alloc(struct kunit *test, size_t size);
+/* An object cache in the test's heap, named "cache". */
+struct ka_cache *must_cache(struct kunit *test, size_t size, const struct ka_cache_opts *opts);
 /* Zeroed, aligned to 64 bytes, and freed when the test ends. */
 void *aligned_scrap(struct kunit *test, size_t size);
 void **pointers(struct kunit *test, size_t n);
@@ -117,9 +128,9 @@ void in_parallel(void (*fn)(void *arg, unsigned int worker), void *arg);
 static inline void pause_briefly(void)
 {
 #ifdef __KERNEL__
-	msleep(50);
+	msleep(BRIEF_MS);
 #else
-	poll(NULL, 0, 10);
+	poll(NULL, 0, BRIEF_MS);
 #endif
 }
 

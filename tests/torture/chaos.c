@@ -11,18 +11,20 @@ struct table __rcu *tables[TABLES];
 
 static struct file *drop_caches;
 
-/* The first two are plain, the third has a limit, and the last is on kmalloc. */
+/* The first is plain, the second has .account, the third a limit, and the last is on kmalloc. */
 static struct table *table_create(unsigned int index, struct rnd_state *rnd)
 {
 	const struct ka_heap_opts opts = {
 		.limit = index == 2 ? (256 + below(rnd, 2048)) << 10 : 0,
+		.account = index == 1,
 		.backend = index == 3 ? KA_BACKEND_SYSTEM : KA_BACKEND_BINNED,
 	};
 	struct table *table = kvzalloc(sizeof(*table), GFP_KERNEL | __GFP_NOWARN);
 
 	if (table)
 		table->heap = ka_heap_create("torture", &opts);
-	if (!table || !table->heap) {
+	if (!table || !table->heap || caches_create(table)) {
+		ka_heap_destroy(table ? table->heap : NULL);
 		kvfree(table);
 		return NULL;
 	}
@@ -39,6 +41,7 @@ static void table_destroy(struct table *table)
 	while (!refcount_dec_if_one(&table->users))
 		msleep(20);
 	table_empty(table);
+	caches_destroy(table);
 	ka_heap_trim(table->heap);
 	ka_heap_stats(table->heap, &stats);
 	if (stats.live_objects || stats.footprint_bytes)
@@ -74,6 +77,14 @@ static void disturb_heap(struct rnd_state *rnd)
 		ka_heap_trim(table->heap);
 	else if (table)
 		ka_heap_fail_nth(table->heap, below(rnd, 2) ? 0 : 1 + below(rnd, 100));
+}
+
+static void replace_cache(struct rnd_state *rnd)
+{
+	struct table *table = rcu_dereference_protected(tables[below(rnd, TABLES)], true);
+
+	if (table)
+		cache_come_and_go(table, rnd);
 }
 
 static void toggle_cpu(struct rnd_state *rnd)
@@ -136,7 +147,8 @@ void chaos_step(struct rnd_state *rnd)
 {
 	static void (*const troubles[])(struct rnd_state *rnd) = {
 		toggle_cpu, disturb_heap, shrink, replace_heap, toggle_cpu, exhaust_memory,
-		disturb_heap, toggle_cpu, shrink, toggle_cpu, replace_heap, disturb_heap,
+		replace_cache, disturb_heap, toggle_cpu, shrink, toggle_cpu, replace_heap,
+		disturb_heap, replace_cache,
 	};
 	static unsigned int turn;
 

@@ -16,7 +16,8 @@ atomic_long_t events[EVENTS];
 static const char *const event_names[EVENTS] = {
 	"operations in tasks", "in softirqs", "in hardirqs", "refused", "freed by RCU",
 	"migrations", "heaps replaced", "CPUs toggled", "shrinks", "times out of memory",
-	"pages returned",
+	"pages returned", "objects from caches", "type-safe objects read after their free",
+	"caches replaced",
 };
 
 static bool failed;

@@ -155,6 +155,8 @@ static void operate(struct context *own, unsigned int times, gfp_t gfp)
 	for (unsigned int i = 0; i < times; i++)
 		if (table->pooled && !below(&own->rnd, 16))
 			bursts(table, own, gfp);
+		else if (!below(&own->rnd, 4))
+			caches_use(table, &own->rnd, gfp);
 		else
 			replace_one(table, &own->rnd, gfp);
 	atomic_long_add(times, &events[own->event]);

@@ -30,3 +30,7 @@ KA_DEFINE_MAP(ages, const char *, u32, KA_OWNED_STRING_KEYS);
 KA_DEFINE_SORTED_MAP(ranks, int, struct point);
 KA_DEFINE_MAP(interned, char *, u8[6], KA_ADDRESS_KEYS, /* a trailing comma */);
 KA_DEFINE_SORTED_MAP_IN(peers, u8[6], int, KA_INLINE(2));
+
+/* A heap may have the name of a generated function's parameter. */
+extern struct ka_heap *c;
+KA_DEFINE_ARRAY_IN(in_c, int, KA_HEAP(c));

@@ -323,6 +323,7 @@ static void thousands_of_short_threads_leave_nothing(struct kunit *test)
 
 struct forking {
 	struct ka_heap *heap;
+	struct ka_cache *cache;
 	bool done;
 	int failures;
 };
@@ -347,8 +348,13 @@ static void fork_or_churn(void *arg, unsigned int worker)
 	u64 seed = worker;
 	int status;
 
-	while (worker && !READ_ONCE(all->done))
+	while (worker && !READ_ONCE(all->done)) {
+		void *objs[150];
+
 		churn(all->heap, &seed);
+		if (!ka_cache_alloc_bulk(all->cache, ARRAY_SIZE(objs), objs, GFP_KERNEL))
+			ka_cache_free_bulk(all->cache, ARRAY_SIZE(objs), objs);
+	}
 	for (int round = 0; !worker && round < 40; round++) {
 		const pid_t child = fork();
 
@@ -357,7 +363,11 @@ static void fork_or_churn(void *arg, unsigned int worker)
 			for (int step = 0; step < 50; step++)
 				churn(all->heap, &seed);
 			ka_heap_trim(all->heap);
-			_exit(stats_of(all->heap).cached_bytes != 0);
+			status = stats_of(all->heap).cached_bytes != 0;
+			ka_trap_begin(&(struct ka_trap){});	/* the others' objects leak */
+			ka_cache_destroy(all->cache);
+			ka_heap_destroy(all->heap);
+			_exit(status);
 		}
 		all->failures += waitpid(child, &status, 0) != child || status;
 	}
@@ -366,7 +376,7 @@ static void fork_or_churn(void *arg, unsigned int worker)
 
 static void the_child_of_a_busy_process_can_allocate(struct kunit *test)
 {
-	struct forking all = { .heap = test->priv };
+	struct forking all = { .heap = test->priv, .cache = must_cache(test, 1040, NULL) };
 
 	need_true_memory(test);	/* and their own malloc is not safe across a fork() */
 	in_parallel(fork_or_churn, &all);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
  * PROGRAM [--fail-each] [WORD]: run the suites, or the cases whose "suite.case" has WORD.
- * A suite fails if it leaves a heap or an object behind.
+ * A case fails if karena logs a leak, and a suite fails if it leaves a heap or an object behind.
  *
  * With --fail-each, a case that passes is run again once for each of its allocations,
  * with that one failing. Its expectations then do not count: it must only not leak.
@@ -63,8 +63,11 @@ static struct {
 
 static enum kunit_status run_case(const struct kunit_suite *suite, const struct kunit_case *one)
 {
+	const unsigned long leaks = ka_leaks_logged();
 	enum kunit_status status = kunit_run(suite, one);
 
+	if (ka_leaks_logged() != leaks)
+		status = KUNIT_FAILURE;
 	kunit_quiet = run.fail_each && status == KUNIT_SUCCESS;
 	if (kunit_quiet && !survives_each_failure(suite, one, &run.failures))
 		status = KUNIT_FAILURE;

@@ -43,13 +43,13 @@
 struct ka_hasher;
 
 /* Where memory comes from, once any inline storage is full. */
-enum ka_backing { KA_BACKING_HEAP, KA_BACKING_ARENA, KA_BACKING_NONE };
+enum ka_backed_by { KA_BACKING_HEAP, KA_BACKING_ARENA, KA_BACKING_NONE };
 
 /* The constants of one store: what it holds, and where its memory comes from. */
 struct ka_layout {
 	u32 size, align;
 	u32 nr_inline, inline_at;	/* the inline storage: its capacity, and its offset */
-	enum ka_backing backing;
+	enum ka_backed_by backing;
 	bool sanitized;		/* the definition was compiled with a sanitizer */
 };
 

@@ -12,34 +12,33 @@
 #include <linux/preempt.h>
 #include <linux/sched/mm.h>
 
-/* The first member of struct ka_heap. */
 struct ka_cpus {
-	struct ka_cache __percpu *caches;	/* by context; or ones that are never usable */
+	struct ka_pcp __percpu *caches;	/* by context; or ones that are never usable */
 };
 
 enum ka_context { KA_TASK, KA_SOFTIRQ, KA_IRQS_OFF, KA_CONTEXTS };
 
 /* x86 reaches per-CPU data at no cost. Elsewhere it pays to find the address once. */
 #ifdef CONFIG_X86
-typedef struct ka_cache __percpu *ka_local_t;
+typedef struct ka_pcp __percpu *ka_local_t;
 #define ka_local_ptr(ptr)		(ptr)
-#define ka_cache_read(var)		raw_cpu_read(var)
+#define ka_pcp_read(var)		raw_cpu_read(var)
 
-static __always_inline void ka_cache_move(ka_local_t cache, size_t cls, long by)
+static __always_inline void ka_pcp_move(ka_local_t pcp, size_t cls, long by)
 {
 	/* Or gcc spends an instruction to share this address with the read before. */
 	if (!__builtin_constant_p(cls))
 		OPTIMIZER_HIDE_VAR(cls);
-	raw_cpu_add(*(unsigned long __percpu *)&cache->active[cls], by * sizeof(long));
+	raw_cpu_add(*(unsigned long __percpu *)&pcp->bundles[cls], by * sizeof(long));
 }
 #else
-typedef struct ka_cache *ka_local_t;
+typedef struct ka_pcp *ka_local_t;
 #define ka_local_ptr(ptr)		raw_cpu_ptr(ptr)
-#define ka_cache_read(var)		(var)
+#define ka_pcp_read(var)		(var)
 
-static __always_inline void ka_cache_move(ka_local_t cache, size_t cls, long by)
+static __always_inline void ka_pcp_move(ka_local_t pcp, size_t cls, long by)
 {
-	WRITE_ONCE(cache->active[cls], cache->active[cls] + by);
+	WRITE_ONCE(pcp->bundles[cls], pcp->bundles[cls] + by);
 }
 #endif
 
@@ -73,24 +72,23 @@ static __always_inline enum ka_context ka_context_of(unsigned int count)
 	return count & HARDIRQ_MASK ? KA_CONTEXTS : KA_SOFTIRQ;
 }
 
-/* Says whether *@cache may be used. ka_cache_leave() follows either way. */
-static __always_inline bool ka_cache_enter(const struct ka_heap *heap, ka_local_t *cache)
+/* Says whether *@pcp may be used. ka_pcp_leave() follows either way. */
+static __always_inline bool ka_pcp_enter(const struct ka_cpus *cpus, size_t nr_classes,
+					 ka_local_t *pcp)
 {
-	const struct ka_cpus *cpus = (const void *)heap;
 	enum ka_context context;
-	unsigned int count;
 
 	preempt_disable();
-	*cache = ka_local_ptr(READ_ONCE(cpus->caches));
-	count = preempt_count();
-	if (likely(ka_is_outermost(count)))
+	*pcp = ka_local_ptr(READ_ONCE(cpus->caches));
+	if (likely(ka_is_outermost(preempt_count())))
 		return true;
-	context = ka_context_of(count);
-	*cache += context;
+	barrier();	/* read the count again, so that the test above needs no register */
+	context = ka_context_of(preempt_count());
+	*pcp += context * (KA_PCP_SIZE(nr_classes) / sizeof(struct ka_pcp));
 	return context != KA_CONTEXTS;
 }
 
-static __always_inline void ka_cache_leave(void)
+static __always_inline void ka_pcp_leave(void)
 {
 	preempt_enable();
 }

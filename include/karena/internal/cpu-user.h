@@ -7,34 +7,33 @@
 #ifndef _KARENA_INTERNAL_CPU_USER_H
 #define _KARENA_INTERNAL_CPU_USER_H
 
-/* The first member of struct ka_heap. */
 struct ka_cpus {
 	size_t id;	/* an index into every thread's table, or SIZE_MAX during a bypass */
 };
 
-struct ka_cache_table {
+struct ka_pcp_table {
 	size_t len;	/* 0 while the caches are being drained */
 	bool busy;
-	struct ka_cache *caches[];
+	struct ka_pcp *caches[];
 };
 
 /* Any other model of thread-local storage may call malloc(). */
 #define __ka_initial_exec	__attribute__((__tls_model__("initial-exec")))
 
-extern __thread struct ka_cache_table *__ka_caches __ka_initial_exec;	/* never NULL */
+extern __thread struct ka_pcp_table *__ka_pcps __ka_initial_exec;	/* never NULL */
 
-typedef struct ka_cache *ka_local_t;
-#define ka_cache_read(var)		(var)
+typedef struct ka_pcp *ka_local_t;
+#define ka_pcp_read(var)		(var)
 #define ka_want_init_on_alloc(gfp)	((gfp) & __GFP_ZERO)
 
-static __always_inline void ka_cache_move(ka_local_t cache, size_t cls, long by)
+static __always_inline void ka_pcp_move(ka_local_t pcp, size_t cls, long by)
 {
-	__atomic_store_n(&cache->active[cls], cache->active[cls] + by, __ATOMIC_RELEASE);
+	__atomic_store_n(&pcp->bundles[cls], pcp->bundles[cls] + by, __ATOMIC_RELEASE);
 }
 
-static __always_inline struct ka_cache *__ka_cache_enter(size_t id)
+static __always_inline struct ka_pcp *__ka_pcp_enter(size_t id)
 {
-	struct ka_cache_table *table = __ka_caches;
+	struct ka_pcp_table *table = __ka_pcps;
 
 	__atomic_store_n(&table->busy, true, __ATOMIC_RELAXED);
 	/* A drain's membarrier() turns this into a full barrier. */
@@ -44,18 +43,18 @@ static __always_inline struct ka_cache *__ka_cache_enter(size_t id)
 	return table->caches[id];
 }
 
-/* Says whether *@cache may be used. ka_cache_leave() follows either way. */
-static __always_inline bool ka_cache_enter(const struct ka_heap *heap, ka_local_t *cache)
+/* Says whether *@pcp may be used. ka_pcp_leave() follows either way. */
+static __always_inline bool ka_pcp_enter(const struct ka_cpus *cpus, size_t nr_classes,
+					 ka_local_t *pcp)
 {
-	const size_t id = __atomic_load_n(&((const struct ka_cpus *)heap)->id, __ATOMIC_RELAXED);
-
-	*cache = __ka_cache_enter(id);
-	return *cache;
+	(void)nr_classes;
+	*pcp = __ka_pcp_enter(__atomic_load_n(&cpus->id, __ATOMIC_RELAXED));
+	return *pcp;
 }
 
-static __always_inline void ka_cache_leave(void)
+static __always_inline void ka_pcp_leave(void)
 {
-	__atomic_store_n(&__ka_caches->busy, false, __ATOMIC_RELEASE);
+	__atomic_store_n(&__ka_pcps->busy, false, __ATOMIC_RELEASE);
 }
 
 static __always_inline void ka_might_free(void)

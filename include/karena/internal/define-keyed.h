@@ -18,7 +18,11 @@
 #define __KA_KEYED(name, ...)									\
 __KA_GIVEN(name, __VA_ARGS__)									\
 __ka_require(!__ka_has(name, KA_HAS_DESTROY | KA_HAS_COPY),					\
-	     #name ": write .destroy_key or .destroy_value, and .copy_key or .copy_value");	\
+	     #name ": write .destroy_key and .copy_key, or in a map also .destroy_value and "	\
+	     ".copy_value");									\
+__ka_require(!__ka_has(name, KA_HAS_CONST_STRINGS) ||						\
+	     __ka_same_type(name##_key_t, const char *),					\
+	     #name ": for KA_STRING_KEYS, write the key's type as const char *");		\
 __KA_OPTIONS(name, name##_key_t,								\
 	     void (*hash)(struct ka_hasher *h, const name##_key_t *key);			\
 	     bool (*less)(const name##_key_t *a, const name##_key_t *b);			\
@@ -26,7 +30,8 @@ __KA_OPTIONS(name, name##_key_t,								\
 	     int (*copy_key)(name##_key_t *to, const name##_key_t *from, gfp_t gfp);		\
 	     void (*destroy_value)(name##_value_t *value);					\
 	     int (*copy_value)(name##_value_t *to, const name##_value_t *from, gfp_t gfp);	\
-	     bool siphash; bool counted_keys; bool counted_values, __VA_ARGS__)			\
+	     bool siphash; bool counted_keys; bool counted_values; void *const_strings,		\
+	     __VA_ARGS__)									\
 __ka_require(!__ka_is_string(name##_key_t) ||							\
 	     __ka_has(name, KA_HAS_EQUAL | KA_HAS_LESS | KA_HAS_BY_ADDRESS),			\
 	     #name ": say how to compare its keys, with KA_STRING_KEYS or KA_ADDRESS_KEYS");	\

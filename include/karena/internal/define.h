@@ -59,9 +59,16 @@
 #define __KA_CHECK(name, storage, ...)								\
 __ka_reject_struct(name)									\
 static_assert(__ka_if_storage(storage, 1, 0), #name ": write its storage as KA_HEAP(heap), "	\
-	      "KA_OWN_HEAP, KA_ARENA, KA_INLINE(n), KA_FIXED(n) or KA_INLINE_THEN(n, storage)"); \
+	      "KA_OWN_HEAP, KA_ARENA, KA_INLINE(n), KA_FIXED(n) or KA_INLINE_THEN(n, storage), " \
+	      "or else a type is missing");							\
+__ka_require(__ka_is_value(__ka_field(__ka_4th, storage)), #name ": KA_HEAP() needs a heap");	\
 __ka_require(__ka_is_value(__ka_field(__ka_3rd, storage)),					\
 	     #name ": inline and fixed storage need a count, as in KA_INLINE(8)");
+
+/* A type that differs between two storages, unless only in heaps whose names have one length. */
+#define __ka_storage_type(storage)								\
+	__typeof__(char (*)[__ka_by_storage(storage, 1, 2, 3, 4)][__ka_count(storage) + 1UL]	\
+		   [__ka_spelt_size(__ka_field(__ka_4th, storage))])
 
 /* A member of the container: inline storage for @n of @type, if @storage has any. */
 #define __KA_INLINE(storage, type, member, n)	__ka_if_inline(storage, __typeof__(type) member[n];)
@@ -112,6 +119,7 @@ __KA_COLD(void, name##_init, (struct name *c, param),						\
 
 /* Untyped hooks for the key or the value of an element. */
 #define __KA_PART_HOOKS(name, part, type, destroy, copy)					\
+__ka_require(!__ka_same_type(type *, const type *), #name ": write its types without const");	\
 typedef __ka_param(type) __##name##_##part##_param;						\
 __KA_COLD(void, __##name##_assign_##part, (void *to, const void *from),				\
 	  __ka_assign(type, to, from))								\
@@ -145,7 +153,8 @@ __KA_COLD(void, __##name##_unpad_##part, (void *p), __ka_clear_padding((type *)p
 static_assert(__ka_if_storage(__ka_1st(__VA_ARGS__,), 0, 1),					\
 	      #name ": to give a storage, use the _IN form of the macro");			\
 __ka_require(!__ka_or_each(__ka_is_value, __ka_options(__VA_ARGS__)),				\
-	     #name ": write each option with its name, as in .equal = fn");			\
+	     #name ": write each option with its name, as in .equal = fn; a heap goes "	\
+	     "before them, as KA_HEAP(heap) in the _IN form of the macro");			\
 enum { __##name##_given = __ka_or_each(__ka_bit, __ka_options(__VA_ARGS__)) };
 
 /* The options @..., in a struct with @members; and the hooks that every kind of element has. */
@@ -199,11 +208,11 @@ __KA_PART_HOOKS(name, elem, name##_elem_t, destroy, copy)
 static_assert(sizeof(id##_elem_t) && sizeof(id##_elem_t) <= KA_MAX_LEN &&			\
 	      (size_t)__ka_count(storage) <= KA_MAX_LEN, #id ": a container cannot hold this");	\
 enum { __##id##_kind = 1 << its_kind };								\
-__KA_COLD(void *, __##id##_allocator, (const void *c),						\
-	  ((void)c, (void *)__ka_by_storage(storage,						\
+__KA_COLD(void *, __##id##_allocator, (const void *__ka_c),				\
+	  ((void)__ka_c, (void *)__ka_by_storage(storage,					\
 		((struct ka_heap *){ __ka_field(__ka_4th, storage) }),				\
-		(((const struct id *)c)->heap ?: ka_default_heap),				\
-		&((const struct id *)c)->owner, NULL)))						\
+		(((const struct id *)__ka_c)->heap ?: ka_default_heap),				\
+		&((const struct id *)__ka_c)->owner, NULL)))					\
 static const struct ka_type __##id##_type = {							\
 	.name = #id, .kind = its_kind, .size = sizeof(struct id),				\
 	.raw_size = sizeof(((struct id *)NULL)->raw), .nr_inline = __ka_count(storage),		\

@@ -58,6 +58,8 @@
 
 /* Is @x spelt as a value: not empty, and not as ".name = value"? GCC and Clang fold this. */
 #define __ka_is_value(x)		__ka_spells_value(x)
+#define __ka_spelt_size(x)		__ka_spelling_size(x)
+#define __ka_spelling_size(x)		sizeof(#x)
 #define __ka_spells_value(x)		(sizeof(#x) > 1 && __builtin_strncmp(#x, ".", 1))
 
 /*
@@ -68,13 +70,13 @@
 struct __ka_options_low {
 	void *hash, *destroy, *destroy_key, *destroy_value;
 	const void *equal, *copy, *copy_key, *copy_value;
-	volatile void *less;
+	volatile void *less, *const_strings;
 	bool by_address, siphash, counted_keys, counted_values;
 };
 
 struct __ka_options_high {
 	const volatile void *hash, *equal, *less;
-	void *destroy_key, *copy_key;
+	void *destroy_key, *copy_key, *const_strings;
 	const void *destroy_value, *copy_value;
 	volatile void *destroy, *copy;
 	char by_address;
@@ -87,6 +89,7 @@ enum {
 	KA_HAS_LESS		= 1 << 3,
 	KA_HAS_DESTROY_KEY	= 1 << (4 + 1),
 	KA_HAS_COPY_KEY		= 1 << (4 + 2),
+	KA_HAS_CONST_STRINGS	= 1 << (4 + 3),
 	KA_HAS_DESTROY_VALUE	= 1 << (8 + 1),
 	KA_HAS_COPY_VALUE	= 1 << (8 + 2),
 	KA_HAS_BY_ADDRESS	= 1 << 12,

@@ -27,7 +27,7 @@ struct ka_caller {
 	unsigned long address;
 };
 
-extern unsigned int ka_nr_tracked_heaps;
+extern long ka_callers_wanted;
 struct ka_caller *ka_caller_push(struct ka_caller *caller, unsigned long address);
 #pragma GCC visibility pop
 
@@ -40,13 +40,13 @@ static __always_inline void ka_caller_pop(struct ka_caller *const *pushed)
 /*
  * The first declaration in each exported function of the arena or a container that may allocate,
  * with _RET_IP_. Until the scope ends, tracking attributes this task's allocations to @address.
- * If such calls nest, the outermost counts. See mm/debug/caller.c. Without the __aligned(), gcc
+ * If such calls nest, the outermost counts. See mm/base/caller.c. Without the __aligned(), gcc
  * would spend instructions on aligning the stack.
  */
 #define ka_attribute_to(address)						\
 	struct ka_caller __ka_caller __aligned(sizeof(long)) __ka_uninitialized; \
 	struct ka_caller *const __ka_pushed __ka_cleanup(ka_caller_pop) =	\
-		ka_unlikely(READ_ONCE(ka_nr_tracked_heaps)) ?			\
+		ka_unlikely(READ_ONCE(ka_callers_wanted)) ?			\
 		ka_caller_push(&__ka_caller, address) : NULL
 
 #endif

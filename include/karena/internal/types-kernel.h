@@ -20,6 +20,8 @@ MODULE_INFO(import_ns, "KARENA");
 /* A larger object has pages of its own, as it has from kmalloc(). */
 #define KA_MAX_SLAB	KMALLOC_MAX_CACHE_SIZE
 
+#define KA_LINE_BYTES	SMP_CACHE_BYTES
+
 /* The most that kmalloc() aligns an object by, to keep it in cache lines of its own for DMA. */
 #ifdef ARCH_DMA_MINALIGN
 #define KA_DMA_ALIGN	ARCH_DMA_MINALIGN

@@ -66,6 +66,7 @@ typedef unsigned int gfp_t;
 #define KA_MAX_SIZE		((size_t)1 << (sizeof(size_t) == 8 ? 39 : 30))
 
 #define KA_MAX_SLAB		32768
+#define KA_LINE_BYTES		64
 #define KA_DMA_ALIGN		1
 
 #define ka_kmemleak_alloc(obj, size, gfp)	((void)0)

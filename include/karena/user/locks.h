@@ -85,6 +85,23 @@ typedef spinlock_t raw_spinlock_t;
 #define raw_spin_lock_irqsave(lock, flags)	spin_lock_irqsave(lock, flags)
 #define raw_spin_unlock_irqrestore(lock, flags)	spin_unlock_irqrestore(lock, flags)
 
-#define lockdep_assert_held(lock)	((void)(lock))
+static inline bool __ka_mutex_is_locked(const void *mutex)
+{
+	struct mutex *lock = (struct mutex *)mutex;
+
+	return !mutex_trylock(lock) || mutex_unlock(lock);
+}
+
+static inline bool __ka_spin_is_locked(const void *lock)
+{
+	return READ_ONCE(((const spinlock_t *)lock)->held);
+}
+
+/* Under ASan, this traps if nobody holds @lock. */
+#define lockdep_assert_held(lock) do {							\
+	if (KA_SANITIZED && !(__builtin_types_compatible_p(__typeof__(*(lock)), struct mutex) ? \
+			      __ka_mutex_is_locked(lock) : __ka_spin_is_locked(lock)))	\
+		__builtin_trap();							\
+} while (0)
 
 #endif

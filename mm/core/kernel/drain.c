@@ -10,68 +10,70 @@
  * An isolated CPU gets no work. It is locked out of its caches for a grace
  * period instead, after which another CPU can drain them.
  *
- * None of these items allocates or takes ka_heaps_mutex, so any caller that may
- * sleep may wait for them.
+ * None of these items allocates or takes the registry's mutexes, so any caller that
+ * may sleep may wait for them.
  */
 #include "../core.h"
 
 #include <linux/delay.h>
-#include <linux/irq_work.h>
 
 static struct workqueue_struct *percpu_queue;
 
 /* Keeps hotplug and drain_isolated() out of the same caches. */
 static DEFINE_MUTEX(absent_mutex);
 
-static void add_classes(struct ka_heap *heap, u64 *set, u64 classes)
+static void add_classes(struct ka_class_set *set, u64 *mask, u64 classes)
 {
 	unsigned long flags;
 
-	spin_lock_irqsave(&heap->lock, flags);
-	*set |= classes;
-	spin_unlock_irqrestore(&heap->lock, flags);
+	spin_lock_irqsave(&set->heap->lock, flags);
+	*mask |= classes;
+	spin_unlock_irqrestore(&set->heap->lock, flags);
 }
 
-static u64 take_classes(struct ka_heap *heap, u64 *set)
+static u64 take_classes(struct ka_class_set *set, u64 *mask)
 {
 	u64 classes = 0;
 
-	spin_lock_irq(&heap->lock);
-	swap(classes, *set);
-	spin_unlock_irq(&heap->lock);
+	spin_lock_irq(&set->heap->lock);
+	swap(classes, *mask);
+	spin_unlock_irq(&set->heap->lock);
 	return classes;
 }
 
-static bool holds(const struct ka_cpu *own, u64 classes)
+static bool holds(const struct ka_class_set *set, unsigned int cpu, u64 classes)
 {
 	for (unsigned int context = 0; context < KA_CONTEXTS; context++)
-		if (ka_cache_holds(&own->caches[context], classes))
+		if (ka_pcp_holds(set, ka_cpu_pcp(set, cpu, context), classes))
 			return true;
 	return false;
 }
 
 /* Release one bundle. Returns false if there is no such cache. */
-static bool drain_one(struct ka_heap *heap, unsigned int above, unsigned int cls)
+static bool drain_one(struct ka_class_set *set, unsigned int above, unsigned int cls)
 {
-	struct ka_cache *cache = ka_cache_lock_above(heap, above);
-	struct ka_bin *bin = cache ? ka_bin_find(heap, ka_tag_node(heap, cache->tag), cls) : NULL;
-	unsigned long flags;
-	void **top;
+	struct ka_pcp *pcp = ka_pcp_lock_above(set, above);
+	struct ka_bin *bin = pcp ? ka_bin_find(set, ka_tag_node(set, pcp->tag), cls) : NULL;
+	void **top = KA_NO_BUNDLE;
+	unsigned long flags = 0;
 
-	local_irq_save(flags);
-	top = cache ? ka_cache_rotate(cache, cls) : KA_NO_BUNDLE;
-	local_irq_restore(flags);
-	ka_cache_unlock();
+	if (above)
+		local_irq_save(flags);
+	if (pcp)
+		top = ka_pcp_rotate(pcp, set->nr_classes, cls);
+	if (above)
+		local_irq_restore(flags);
+	ka_pcp_unlock();
 	ka_bundle_release(bin, top);
-	return cache;
+	return pcp;
 }
 
 /* Drain the caller's cache, and those of the contexts that can interrupt it. */
-void ka_drain_local(struct ka_heap *heap, u64 classes)
+void ka_drain_local(struct ka_class_set *set, u64 classes)
 {
 	for (unsigned int above = 0; classes; above++)
-		for (unsigned int i = 0; i < 2 * KA_CLASSES; i++)
-			if (classes >> i / 2 & 1 && !drain_one(heap, above, i / 2))
+		for (unsigned int i = 0; i < 2 * set->nr_classes; i++)
+			if (classes >> i / 2 & 1 && !drain_one(set, above, i / 2))
 				return;
 }
 
@@ -79,29 +81,29 @@ static void drain_own(struct work_struct *work)
 {
 	struct ka_cpu *own = container_of(work, struct ka_cpu, drain);
 
-	ka_drain_local(own->heap, take_classes(own->heap, &own->to_drain));
-	ka_spares_drop(own->heap, SIZE_MAX);
+	ka_drain_local(own->set, take_classes(own->set, &own->to_drain));
+	ka_spares_drop(own->set->heap, SIZE_MAX);
 }
 
 /* For a CPU that is not running, or is locked out. */
-void ka_drain_absent_cpu(struct ka_heap *heap, unsigned int cpu, u64 classes)
+void ka_drain_absent_cpu(struct ka_class_set *set, unsigned int cpu, u64 classes)
 {
 	mutex_lock(&absent_mutex);
 	for (unsigned int context = 0; context < KA_CONTEXTS; context++)
-		ka_cache_drain(heap, &ka_cpu_of(heap, cpu)->caches[context], classes);
+		ka_pcp_drain(set, ka_cpu_pcp(set, cpu, context), classes);
 	mutex_unlock(&absent_mutex);
 }
 
 /* Keep the slow path out of each isolated CPU's caches that hold @classes. Are there any? */
-static bool lock_out_isolated(struct ka_heap *heap, u64 classes)
+static bool lock_out_isolated(struct ka_class_set *set, u64 classes)
 {
 	unsigned int cpu;
 	bool any = false;
 
 	for_each_online_cpu(cpu) {
-		struct ka_cpu *own = ka_cpu_of(heap, cpu);
+		struct ka_cpu *own = ka_cpu_of(set, cpu);
 
-		if (ka_cpu_is_isolated(cpu) && holds(own, classes)) {
+		if (ka_cpu_is_isolated(cpu) && holds(set, cpu, classes)) {
 			WRITE_ONCE(own->usable, NULL);
 			any = true;
 		}
@@ -109,50 +111,57 @@ static bool lock_out_isolated(struct ka_heap *heap, u64 classes)
 	return any;
 }
 
+static void bypass(struct ka_class_set *set, bool on)
+{
+	spin_lock_irq(&set->heap->lock);
+	ka_set_bypass_locked(set, KA_BYPASS_DRAIN, on);
+	spin_unlock_irq(&set->heap->lock);
+}
+
 static void drain_isolated(struct work_struct *work)
 {
-	struct ka_heap *heap = container_of(work, struct ka_heap, percpu.drain_isolated);
-	const u64 classes = take_classes(heap, &heap->percpu.to_drain_isolated);
+	struct ka_class_set *set = container_of(work, struct ka_class_set, percpu.drain_isolated);
+	const u64 classes = take_classes(set, &set->percpu.to_drain_isolated);
 	unsigned int cpu;
 
-	if (!lock_out_isolated(heap, classes))
+	if (!lock_out_isolated(set, classes))
 		return;
-	ka_bypass(heap, KA_BYPASS_DRAIN, true);
+	bypass(set, true);
 	synchronize_rcu();	/* a cache is used only with preemption off */
 	for_each_possible_cpu(cpu) {
-		struct ka_cpu *own = ka_cpu_of(heap, cpu);
+		struct ka_cpu *own = ka_cpu_of(set, cpu);
 
 		if (own->usable)
 			continue;
-		ka_drain_absent_cpu(heap, cpu, classes);
-		/* Pairs with the dependency on this pointer in ka_cache_lock(). */
-		smp_store_release(&own->usable, &own->caches[0]);
+		ka_drain_absent_cpu(set, cpu, classes);
+		/* Pairs with the dependency on this pointer in ka_pcp_lock(). */
+		smp_store_release(&own->usable, ka_cpu_pcp(set, cpu, 0));
 	}
-	ka_bypass(heap, KA_BYPASS_DRAIN, false);
-	ka_spares_drop(heap, SIZE_MAX);
+	bypass(set, false);
+	ka_spares_drop(set->heap, SIZE_MAX);
 }
 
-static void start_isolated(struct ka_heap *heap, u64 classes)
+static void start_isolated(struct ka_class_set *set, u64 classes)
 {
-	add_classes(heap, &heap->percpu.to_drain_isolated, classes);
-	queue_work(ka_unbound_queue, &heap->percpu.drain_isolated);
+	add_classes(set, &set->percpu.to_drain_isolated, classes);
+	queue_work(ka_unbound_queue, &set->percpu.drain_isolated);
 }
 
 /* A CPU that holds none of @classes is not disturbed. Was any CPU's item newly queued? */
-static bool start(struct ka_heap *heap, u64 classes)
+static bool start(struct ka_class_set *set, u64 classes)
 {
 	unsigned int cpu;
 	bool queued = false;
 
 	for_each_online_cpu(cpu) {
-		struct ka_cpu *own = ka_cpu_of(heap, cpu);
+		struct ka_cpu *own = ka_cpu_of(set, cpu);
 
-		if (!holds(own, classes))
+		if (!holds(set, cpu, classes))
 			continue;
 		if (ka_cpu_is_isolated(cpu)) {
-			start_isolated(heap, classes);
+			start_isolated(set, classes);
 		} else {
-			add_classes(heap, &own->to_drain, classes);
+			add_classes(set, &own->to_drain, classes);
 			queued |= queue_work_on(cpu, percpu_queue, &own->drain);
 		}
 	}
@@ -160,104 +169,101 @@ static bool start(struct ka_heap *heap, u64 classes)
 }
 
 /* Have every CPU release all of its bundles, for a caller that may queue work. */
-void ka_cpus_drain_start(struct ka_heap *heap)
+void ka_cpus_drain_start(struct ka_class_set *set)
 {
-	start(heap, KA_ALL_CLASSES);
+	start(set, KA_ALL_CLASSES);
 }
 
-static LLIST_HEAD(heaps_to_start);
-
-static void start_listed(struct work_struct *unused)
+static void start_listed(struct ka_later *call)
 {
-	struct ka_heap *heap, *next;
+	struct ka_class_set *set = container_of(call, struct ka_class_set, percpu.start_drain);
 
-	llist_for_each_entry_safe(heap, next, llist_del_all(&heaps_to_start), percpu.start_link)
-		start(heap, take_classes(heap, &heap->percpu.to_start));
+	start(set, take_classes(set, &set->percpu.to_start));
 }
 
-static DECLARE_WORK(start_work, start_listed);
-
-static void queue_start_work(struct irq_work *unused)
-{
-	queue_work(ka_unbound_queue, &start_work);
-}
-
-static DEFINE_IRQ_WORK(start_irq_work, queue_start_work);
-
-/* The caller may be a probe under a scheduler, timer or workqueue lock. irq_work takes none. */
-static void start_later(struct ka_heap *heap, u64 classes)
+static void start_later(struct ka_class_set *set, u64 classes)
 {
 	unsigned long flags;
 
-	spin_lock_irqsave(&heap->lock, flags);
-	if (!heap->percpu.to_start)
-		llist_add(&heap->percpu.start_link, &heaps_to_start);
-	heap->percpu.to_start |= classes;
-	spin_unlock_irqrestore(&heap->lock, flags);
-	irq_work_queue(&start_irq_work);
+	spin_lock_irqsave(&set->heap->lock, flags);
+	if (!set->percpu.to_start)
+		ka_call_later(&set->percpu.start_drain, start_listed);
+	set->percpu.to_start |= classes;
+	spin_unlock_irqrestore(&set->heap->lock, flags);
 }
 
 /* A caller that may sleep waits up to 2 ms for the other CPUs. */
-void ka_cpus_drain_soon(struct ka_heap *heap, u64 classes, gfp_t gfp)
+void ka_cpus_drain_soon(struct ka_class_set *set, u64 classes, gfp_t gfp)
 {
 	unsigned int cpu;
 	u64 end;
 
-	ka_drain_local(heap, classes);
+	ka_drain_local(set, classes);
 	if (!ka_may_wait(gfp)) {
-		start_later(heap, classes);
+		start_later(set, classes);
 		return;
 	}
-	if (!start(heap, classes))
+	if (!start(set, classes))
 		return;
 	end = ktime_get_ns() + 2 * NSEC_PER_MSEC;
 	for_each_online_cpu(cpu)
-		while (work_busy(&ka_cpu_of(heap, cpu)->drain) && ktime_get_ns() < end)
+		while (work_busy(&ka_cpu_of(set, cpu)->drain) && ktime_get_ns() < end)
 			usleep_range(100, 200);
 }
 
-/* Wait for the drains that ka_cpus_drain_start() began in @heap, or in all heaps for NULL. */
-void ka_cpus_drain_wait(struct ka_heap *heap)
+/* Wait for the drains that ka_cpus_drain_start() began in @set, or in all sets for NULL. */
+void ka_cpus_drain_wait(struct ka_class_set *set)
 {
 	unsigned int cpu;
 
-	if (!heap) {
+	if (!set) {
 		flush_workqueue(ka_unbound_queue);
 		flush_workqueue(percpu_queue);
 		return;
 	}
-	flush_work(&heap->percpu.drain_isolated);
+	flush_work(&set->percpu.drain_isolated);
 	for_each_possible_cpu(cpu)
-		flush_work(&ka_cpu_of(heap, cpu)->drain);
+		flush_work(&ka_cpu_of(set, cpu)->drain);
 }
 
 /*
- * For a heap that nobody uses: finish all drains that run in the background. Isolated CPUs are
+ * For a set that nobody uses: finish all drains that run in the background. Isolated CPUs are
  * drained now, so that a second call has no grace period to wait for.
  */
-void ka_cpus_drain_flush(struct ka_heap *heap)
+void ka_cpus_drain_flush(struct ka_class_set *set)
 {
 	unsigned int cpu;
 
-	while (data_race(heap->percpu.to_start)) {	/* only the item changes it now */
-		queue_work(ka_unbound_queue, &start_work);
-		flush_work(&start_work);
-	}
-	flush_work(&start_work);	/* which may have taken the heap off the list just now */
+	ka_later_flush(&set->percpu.start_drain);
 	for_each_online_cpu(cpu)
 		if (ka_cpu_is_isolated(cpu) &&
-		    holds(ka_cpu_of(heap, cpu), KA_ALL_CLASSES))
-			start_isolated(heap, KA_ALL_CLASSES);
-	ka_cpus_drain_wait(heap);
+		    holds(set, cpu, KA_ALL_CLASSES))
+			start_isolated(set, KA_ALL_CLASSES);
+	ka_cpus_drain_wait(set);
 }
 
-void ka_cpus_drain_init(struct ka_heap *heap)
+/*
+ * Drain all caches of a set that nobody uses, though others may be draining it too. The caller
+ * may be holding up the hotplug callback that would drain a dead CPU.
+ */
+void ka_cpus_drain_unused(struct ka_class_set *set)
 {
 	unsigned int cpu;
 
-	INIT_WORK(&heap->percpu.drain_isolated, drain_isolated);
 	for_each_possible_cpu(cpu)
-		INIT_WORK(&ka_cpu_of(heap, cpu)->drain, drain_own);
+		if (!cpu_online(cpu))
+			ka_drain_absent_cpu(set, cpu, KA_ALL_CLASSES);
+	ka_cpus_drain_start(set);
+	ka_cpus_drain_flush(set);
+}
+
+void ka_cpus_drain_init(struct ka_class_set *set)
+{
+	unsigned int cpu;
+
+	INIT_WORK(&set->percpu.drain_isolated, drain_isolated);
+	for_each_possible_cpu(cpu)
+		INIT_WORK(&ka_cpu_of(set, cpu)->drain, drain_own);
 }
 
 int __init ka_drain_init(void)
@@ -268,7 +274,6 @@ int __init ka_drain_init(void)
 
 void ka_drain_exit(void)
 {
-	irq_work_sync(&start_irq_work);
-	flush_work(&start_work);
+	ka_later_exit();
 	destroy_workqueue(percpu_queue);
 }

@@ -10,13 +10,25 @@
 
 static unsigned int nr_on;	/* under the kernel's tracepoints_mutex */
 
+int ka_trace_callers_on(void)
+{
+	ka_want_callers(1);
+	return 0;
+}
+
+void ka_trace_callers_off(void)
+{
+	ka_want_callers(-1);
+}
+
 int ka_trace_on(void)
 {
 	ka_bypass_all(KA_BYPASS_TRACE, ++nr_on);
-	return 0;
+	return ka_trace_callers_on();
 }
 
 void ka_trace_off(void)
 {
 	ka_bypass_all(KA_BYPASS_TRACE, --nr_on);
+	ka_trace_callers_off();
 }

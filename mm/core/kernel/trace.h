@@ -9,6 +9,8 @@
 #include <linux/tracepoint.h>
 #include <trace/events/mmflags.h>
 
+int ka_trace_callers_on(void);
+void ka_trace_callers_off(void);
 int ka_trace_on(void);
 void ka_trace_off(void);
 
@@ -40,9 +42,10 @@ DEFINE_EVENT_FN(karena_request, karena_alloc,
 	ka_trace_on, ka_trace_off
 );
 
-DEFINE_EVENT(karena_request, karena_failure,
+DEFINE_EVENT_FN(karena_request, karena_failure,
 	TP_PROTO(const char *heap, unsigned long caller, const void *ptr, size_t size, gfp_t gfp),
-	TP_ARGS(heap, caller, ptr, size, gfp)
+	TP_ARGS(heap, caller, ptr, size, gfp),
+	ka_trace_callers_on, ka_trace_callers_off
 );
 
 TRACE_EVENT_FN(karena_free,

@@ -4,19 +4,35 @@
 #define KA_CORE_USER_CPU_H
 
 struct ka_cpu_set {
-	size_t id;	/* the heap's index in every thread's table of caches */
+	size_t id;	/* the set's index in every thread's table of caches */
 };
 
-/* The caller's cache, or NULL if there is none. ka_cache_unlock() follows either way. */
-__attribute__((__visibility__("hidden"))) struct ka_cache *ka_cache_lock(struct ka_heap *heap);
-#define ka_cache_unlock()		ka_cache_leave()
+struct ka_heap_os {};
+
+#define ka_pcp_unlock()			ka_pcp_leave()
+
+#define ka_may_start_now(gfp)		true
+#define ka_start_later(heap)		((void)0)
+#define ka_start_flush(heap)		((void)0)
 
 /* A drain is done when the call that started it returns. */
-#define ka_cpus_drain_start(heap)	ka_cpus_drain_soon(heap, KA_ALL_CLASSES, GFP_KERNEL)
-#define ka_cpus_drain_init(heap)	((void)0)
-#define ka_cpus_drain_wait(heap)	((void)0)
-#define ka_cpus_drain_flush(heap)	((void)0)
+#define ka_cpus_drain_start(set)	ka_cpus_drain_soon(set, KA_ALL_CLASSES, GFP_KERNEL)
+#define ka_cpus_drain_unused(set)	ka_cpus_for_each(set, ka_pcp_drain_all, NULL)
+#define ka_cpus_drain_init(set)		((void)0)
+#define ka_cpus_drain_wait(set)		((void)0)
+#define ka_cpus_drain_flush(set)	((void)0)
 
+/* There are no grace periods, so a type-safe cache's pools never leave their bin. */
+struct ka_retired {};
+
+#define ka_retired_init(bin)		((void)0)
+#define ka_pool_retire(bin, pool)	((void)0)
+#define ka_pool_revive(bin)		NULL
+#define ka_retired_wait(heap)		((void)0)
+#define ka_wait_for_readers()		((void)0)
+
+#define trace_karena_alloc_enabled()	false
+#define trace_karena_failure_enabled()	false
 #define trace_karena_alloc(...)		((void)0)
 #define trace_karena_free(...)		((void)0)
 #define trace_karena_failure(...)	((void)0)

@@ -37,25 +37,25 @@ static bool barrier_in_all_threads(void)
 /* A thread takes no lock while it is busy, so this ends as soon as it has run. */
 static void wait_until_not_busy(const struct ka_thread *thread)
 {
-	/* Pairs with the release in ka_cache_leave(). */
+	/* Pairs with the release in ka_pcp_leave(). */
 	for (unsigned int tries = 0; smp_load_acquire(&thread->table.busy);)
 		__ka_back_off(++tries);
 }
 
 /* Drain the caller's cache, and hide each other that has @classes. Says if there was any. */
-static bool start_drain(struct ka_heap *heap, u64 classes)
+static bool start_drain(struct ka_class_set *set, u64 classes)
 {
 	struct ka_thread *thread;
 	bool any = false;
 
 	lockdep_assert_held(&ka_threads_lock);
 	list_for_each_entry(thread, &ka_threads, link) {
-		struct ka_thread_cache *own = ka_thread_cache(thread, heap->percpu.id);
+		struct ka_thread_pcp *own = ka_thread_pcp(thread, set->percpu.id);
 
-		if (!own || !ka_cache_holds(&own->cache, classes))
+		if (!own || !ka_pcp_holds(set, &own->pcp, classes))
 			continue;
 		if (ka_thread_is_caller(thread)) {
-			ka_cache_drain(heap, &own->cache, classes);
+			ka_pcp_drain(set, &own->pcp, classes);
 			continue;
 		}
 		own->to_drain |= classes;
@@ -78,10 +78,10 @@ static void finish_drain(void)
 }
 
 /* A fork handler does not wait: in the child, a busy thread is gone and stays busy. */
-void ka_cpus_drain_soon(struct ka_heap *heap, u64 classes, gfp_t gfp)
+void ka_cpus_drain_soon(struct ka_class_set *set, u64 classes, gfp_t gfp)
 {
 	mutex_lock(&ka_threads_lock);
-	if (start_drain(heap, classes) && !ka_forking && barrier_in_all_threads())
+	if (start_drain(set, classes) && !ka_forking && barrier_in_all_threads())
 		finish_drain();
 	mutex_unlock(&ka_threads_lock);
 }

@@ -17,9 +17,9 @@
 #define CACHE_LINE	64
 
 /* For threads with no record. Every fast path fails, and nobody reads @busy. */
-static struct ka_cache_table no_table __aligned(CACHE_LINE);
+static struct ka_pcp_table no_table __aligned(CACHE_LINE);
 
-__thread struct ka_cache_table *__ka_caches __ka_initial_exec = &no_table;
+__thread struct ka_pcp_table *__ka_pcps __ka_initial_exec = &no_table;
 /* Of the thread's destructor. Only while it is armed may the thread have a record. */
 static __thread enum { UNARMED, ARMING, ARMED, EXITED } stage __ka_initial_exec;
 
@@ -29,7 +29,7 @@ static pthread_key_t exit_key;
 
 static struct ka_thread *self(void)
 {
-	return __ka_caches == &no_table ? NULL : container_of(__ka_caches, struct ka_thread, table);
+	return __ka_pcps == &no_table ? NULL : container_of(__ka_pcps, struct ka_thread, table);
 }
 
 /* Threads write to these at every call, so no two share a cache line. */
@@ -44,10 +44,10 @@ static void thread_remove(struct ka_thread *thread)
 {
 	lockdep_assert_held(&ka_threads_lock);
 	for (size_t id = 0; id < thread->len; id++) {
-		struct ka_thread_cache *own = ka_thread_cache(thread, id);
+		struct ka_thread_pcp *own = ka_thread_pcp(thread, id);
 
 		if (own)
-			ka_cache_drain(own->heap, &own->cache, KA_ALL_CLASSES);
+			ka_pcp_drain(own->set, &own->pcp, KA_ALL_CLASSES);
 		ka_record_free(own);
 	}
 	list_del(&thread->link);
@@ -59,7 +59,7 @@ static void thread_exit(void *unused)
 	struct ka_thread *thread = self();
 
 	stage = EXITED;
-	__ka_caches = &no_table;
+	__ka_pcps = &no_table;
 	if (!thread)
 		return;
 	mutex_lock(&ka_threads_lock);
@@ -112,7 +112,7 @@ static bool is_dead(const struct ka_thread *thread, pid_t pid)
 {
 	if (thread->pid != pid || !ka_keeping_errno(tgkill(pid, thread->tid, 0) && errno == ESRCH))
 		return false;
-	/* Pairs with the release in the thread's last ka_cache_leave(). */
+	/* Pairs with the release in the thread's last ka_pcp_leave(). */
 	return !smp_load_acquire(&thread->table.busy);
 }
 
@@ -144,7 +144,7 @@ static bool table_grow(size_t len)
 	thread->len = len;
 	thread->table.len = len;
 	list_add_tail(&thread->link, &ka_threads);
-	__ka_caches = &thread->table;
+	__ka_pcps = &thread->table;
 	ka_record_free(old);
 	return true;
 }
@@ -164,15 +164,16 @@ static bool table_reach(size_t id)
 	return true;
 }
 
-static struct ka_thread_cache *cache_create(struct ka_heap *heap)
+static struct ka_thread_pcp *cache_create(struct ka_class_set *set)
 {
-	struct ka_thread_cache *own = lines_alloc(sizeof(*own));
+	struct ka_thread_pcp *own = lines_alloc(offsetof(struct ka_thread_pcp, pcp) +
+						KA_PCP_SIZE(set->nr_classes));
 
 	if (!own)
 		return NULL;
-	own->heap = heap;
-	ka_cache_init(&own->cache, ka_node_tag(heap, 0));
-	self()->table.caches[heap->percpu.id] = &own->cache;
+	own->set = set;
+	ka_pcp_init(&own->pcp, set->nr_classes, ka_node_tag(set, 0));
+	self()->table.caches[set->percpu.id] = &own->pcp;
 	return own;
 }
 
@@ -181,19 +182,19 @@ void ka_thread_finish_drain(struct ka_thread *thread)
 {
 	lockdep_assert_held(&ka_threads_lock);
 	for (size_t id = 0; id < thread->len; id++) {
-		struct ka_thread_cache *own = ka_thread_cache(thread, id);
+		struct ka_thread_pcp *own = ka_thread_pcp(thread, id);
 
 		if (own && own->to_drain) {
-			ka_cache_drain(own->heap, &own->cache, own->to_drain);
+			ka_pcp_drain(own->set, &own->pcp, own->to_drain);
 			own->to_drain = 0;
 		}
 	}
-	/* Pairs with the acquire in __ka_cache_enter(). */
+	/* Pairs with the acquire in __ka_pcp_enter(). */
 	smp_store_release(&thread->table.len, thread->len);
 }
 
-/* The caller has no cache for @heap, or its table is hidden. Put that right if possible. */
-static noinline bool cache_prepare(struct ka_heap *heap)
+/* The caller has no cache for @set, or its table is hidden. Put that right if possible. */
+static noinline bool cache_prepare(struct ka_class_set *set)
 {
 	bool ready;
 
@@ -202,52 +203,52 @@ static noinline bool cache_prepare(struct ka_heap *heap)
 	mutex_lock(&ka_threads_lock);
 	if (self() && ka_thread_is_hidden(self()))
 		ka_thread_finish_drain(self());
-	ready = table_reach(heap->percpu.id) &&
-		(ka_thread_cache(self(), heap->percpu.id) || cache_create(heap));
+	ready = table_reach(set->percpu.id) &&
+		(ka_thread_pcp(self(), set->percpu.id) || cache_create(set));
 	mutex_unlock(&ka_threads_lock);
 	return ready;
 }
 
-struct ka_cache *ka_cache_lock(struct ka_heap *heap)
+struct ka_pcp *ka_pcp_lock(struct ka_class_set *set)
 {
 	do {
-		struct ka_cache *cache = __ka_cache_enter(heap->percpu.id);
+		struct ka_pcp *cache = __ka_pcp_enter(set->percpu.id);
 
 		if (likely(cache))
 			return cache;
-		ka_cache_leave();
-	} while (cache_prepare(heap));
+		ka_pcp_leave();
+	} while (cache_prepare(set));
 	return NULL;
 }
 
-void ka_cpus_for_each(struct ka_heap *heap, ka_cache_fn *fn, void *arg)
+void ka_cpus_for_each(struct ka_class_set *set, ka_pcp_fn *fn, void *arg)
 {
 	struct ka_thread *thread;
 
 	mutex_lock(&ka_threads_lock);
 	list_for_each_entry(thread, &ka_threads, link) {
-		struct ka_thread_cache *own = ka_thread_cache(thread, heap->percpu.id);
+		struct ka_thread_pcp *own = ka_thread_pcp(thread, set->percpu.id);
 
 		if (own)
-			fn(heap, &own->cache, arg);
+			fn(set, &own->pcp, arg);
 	}
 	mutex_unlock(&ka_threads_lock);
 }
 
-void ka_cpus_bypass(struct ka_heap *heap, bool bypass)
+void ka_cpus_bypass(struct ka_class_set *set, bool bypass)
 {
-	WRITE_ONCE(heap->cpus.id, bypass ? SIZE_MAX : heap->percpu.id);
+	WRITE_ONCE(set->fast.cpus.id, bypass ? SIZE_MAX : set->percpu.id);
 }
 
-/* Ids that destroyed heaps left, under ka_heaps_mutex. There is room for every id. */
+/* Ids that destroyed sets left, under ka_threads_lock. There is room for every id. */
 static size_t *free_ids, nr_free_ids, nr_ids;
 
 /* The array is replaced only when it is empty, and doubles each time. */
-int ka_cpus_init(struct ka_heap *heap)
+static int take_id(struct ka_class_set *set)
 {
-	lockdep_assert_held(&ka_heaps_mutex);
+	lockdep_assert_held(&ka_threads_lock);
 	if (nr_free_ids) {
-		heap->percpu.id = free_ids[--nr_free_ids];
+		set->percpu.id = free_ids[--nr_free_ids];
 		return 0;
 	}
 	if (!nr_ids || is_power_of_2(nr_ids)) {
@@ -259,22 +260,32 @@ int ka_cpus_init(struct ka_heap *heap)
 		ka_record_free(free_ids);
 		free_ids = ids;
 	}
-	heap->percpu.id = nr_ids++;
+	set->percpu.id = nr_ids++;
 	return 0;
 }
 
-void ka_cpus_exit(struct ka_heap *heap)
+int ka_cpus_init(struct ka_class_set *set, gfp_t gfp)
+{
+	int err;
+
+	mutex_lock(&ka_threads_lock);
+	err = take_id(set);
+	mutex_unlock(&ka_threads_lock);
+	return err;
+}
+
+void ka_cpus_exit(struct ka_class_set *set)
 {
 	struct ka_thread *thread;
 
 	mutex_lock(&ka_threads_lock);
 	list_for_each_entry(thread, &ka_threads, link) {
-		struct ka_thread_cache *own = ka_thread_cache(thread, heap->percpu.id);
+		struct ka_thread_pcp *own = ka_thread_pcp(thread, set->percpu.id);
 
 		if (own)
-			thread->table.caches[heap->percpu.id] = NULL;
+			thread->table.caches[set->percpu.id] = NULL;
 		ka_record_free(own);
 	}
+	free_ids[nr_free_ids++] = set->percpu.id;
 	mutex_unlock(&ka_threads_lock);
-	free_ids[nr_free_ids++] = heap->percpu.id;
 }

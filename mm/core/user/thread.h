@@ -9,10 +9,10 @@
 
 #pragma GCC visibility push(hidden)
 
-struct ka_thread_cache {
-	struct ka_cache cache;
-	struct ka_heap *heap;
+struct ka_thread_pcp {
+	struct ka_class_set *set;
 	u64 to_drain;	/* classes; not 0 only while its thread's table is hidden */
+	struct ka_pcp pcp;
 };
 
 /* Not in the thread's own storage, which can be unmapped without notice. */
@@ -20,23 +20,23 @@ struct ka_thread {
 	struct list_head link;
 	pid_t pid, tid;
 	size_t len;	/* of the table, whose own @len is 0 while it is hidden */
-	struct ka_cache_table table;
+	struct ka_pcp_table table;
 };
 
 /* Guards the list and every record, except for table.busy and what is in a cache. */
 extern struct mutex ka_threads_lock;
 extern struct list_head ka_threads;
 
-static inline struct ka_thread_cache *ka_thread_cache(const struct ka_thread *thread, size_t id)
+static inline struct ka_thread_pcp *ka_thread_pcp(const struct ka_thread *thread, size_t id)
 {
-	struct ka_cache *cache = id < thread->len ? thread->table.caches[id] : NULL;
+	struct ka_pcp *pcp = id < thread->len ? thread->table.caches[id] : NULL;
 
-	return cache ? container_of(cache, struct ka_thread_cache, cache) : NULL;
+	return pcp ? container_of(pcp, struct ka_thread_pcp, pcp) : NULL;
 }
 
 static inline bool ka_thread_is_caller(const struct ka_thread *thread)
 {
-	return &thread->table == __ka_caches;
+	return &thread->table == __ka_pcps;
 }
 
 static inline bool ka_thread_is_hidden(const struct ka_thread *thread)

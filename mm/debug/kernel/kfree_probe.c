@@ -62,6 +62,7 @@ static bool take_entry(const void *ptr, char name[KA_NAME_MAX + 1])
 {
 	struct bucket *bucket = bucket_of(ptr);
 	struct ka_kfree_entry *entry;
+	struct ka_class_set *set;
 	struct ka_extent *key;
 	unsigned long flags;
 	bool caught;
@@ -73,6 +74,8 @@ static bool take_entry(const void *ptr, char name[KA_NAME_MAX + 1])
 	caught = entry && ka_is_tracked(entry->heap);
 	if (caught) {
 		unlink_entry(bucket, entry);
+		ka_for_each_set(set, entry->heap)
+			ka_small_note_kfree(set, ptr);
 		ka_blocks_note_kfree(&entry->heap->blocks, ptr);
 		memcpy(name, entry->heap->name, KA_NAME_MAX + 1);
 	}
@@ -89,6 +92,13 @@ static void probe(void *unused, unsigned long caller, const void *ptr)
 			       name, ptr, (void *)caller);
 }
 
+static atomic_t nr_tracked_heaps;
+
+void ka_kfree_probe_want(int change)
+{
+	atomic_add(change, &nr_tracked_heaps);
+}
+
 /* After tracking starts or stops. This takes the hotplug lock, so not under ka_heaps_mutex. */
 void ka_kfree_probe_update(void)
 {
@@ -97,7 +107,7 @@ void ka_kfree_probe_update(void)
 	bool wanted;
 
 	mutex_lock(&mutex);
-	wanted = READ_ONCE(ka_nr_tracked_heaps);
+	wanted = atomic_read(&nr_tracked_heaps);
 	if (wanted && !registered) {
 		registered = !register_trace_kfree(probe, NULL);
 	} else if (!wanted && registered) {

@@ -13,7 +13,7 @@
  * down, so allocations on the flooding CPU do some of the freeing.
  *
  * Readers may read and copy all of a waiting object, so the fact that it waits
- * is kept outside it: in its block's record, or in its pool's.
+ * is kept outside it: in the heap's table of blocks, or in its pool's record.
  */
 #include "../heap.h"
 #include "../../core/pool.h"
@@ -25,7 +25,7 @@
 /* What an object's rcu_head holds meanwhile. */
 struct waiter {
 	struct llist_node link;
-	unsigned long keyed_heap;
+	unsigned long keyed_set;
 };
 
 static_assert(sizeof(struct waiter) <= sizeof(struct rcu_head));
@@ -55,36 +55,39 @@ static DECLARE_WAIT_QUEUE_HEAD(batch_finished);
 static struct cpu_lists __percpu *lists;
 static struct workqueue_struct *rcu_queue;
 
+/* Of all lists. While there are none, an allocation need not look at its own. */
+atomic_t ka_nr_expired_batches;
+
 static void tag_pool(const struct ka_pool *pool, unsigned long tag)
 {
 	ka_pages_tag(pool->extent.start, pool->extent.size, tag);
 }
 
 /* Mark @obj as deferred. Returns false if it is already. */
-static bool defer_pooled(const struct ka_heap *heap, const struct ka_object *obj)
+static bool defer_pooled(const struct ka_object *obj)
 {
-	struct ka_pool *pool = ka_pool_find(heap, obj);
+	struct ka_pool *pool = ka_pool_find(obj);
 	unsigned long tag;
 
 	/* This is a full barrier, which pairs with the one in undefer_pooled(). */
-	if (test_and_set_bit(ka_object_slot(heap, obj), ka_pool_deferred(pool)))
+	if (test_and_set_bit(ka_object_slot(obj), ka_pool_deferred(pool)))
 		return false;
 	if (ka_tag_of(obj->ptr, &tag) && tag == obj->tag)
 		tag_pool(pool, obj->tag | KA_TAG_DEFERRED);
 	return true;
 }
 
-/* @obj has its tag, and a pointer to somewhere inside it. Fill in the rest. */
-static void undefer_pooled(const struct ka_heap *heap, struct ka_object *obj)
+/* @obj has its set, its tag, and a pointer to somewhere inside it. Fill in the rest. */
+static void undefer_pooled(struct ka_object *obj)
 {
-	const unsigned int slot = ka_object_slot(heap, obj);
+	const unsigned int slot = ka_object_slot(obj);
 	struct ka_pool *pool;
 
-	obj->bin = ka_tag_bin(heap, obj->tag);
-	pool = ka_pool_find(heap, obj);
+	obj->bin = ka_tag_bin(obj->set, obj->tag);
+	pool = ka_pool_find(obj);
 	obj->ptr = pool->extent.start + pool->extent.size -
-		   (slot + 1) * ka_class_size(obj->bin->cls);
-	ka_identify_pooled(heap, obj);
+		   (slot + 1) * obj->bin->class->size;
+	ka_identify_pooled(obj);
 
 	clear_bit(slot, ka_pool_deferred(pool));
 	if (!bitmap_empty(ka_pool_deferred(pool), pool->nr_slots))
@@ -96,15 +99,36 @@ static void undefer_pooled(const struct ka_heap *heap, struct ka_object *obj)
 		tag_pool(pool, obj->tag | KA_TAG_DEFERRED);
 }
 
+static bool defer_block(struct ka_heap *heap, struct ka_object *obj)
+{
+	return ka_small_defer(obj->set, obj->ptr, true) ||
+	       ka_blocks_defer(&heap->blocks, obj, true);
+}
+
+static bool undefer_block(struct ka_class_set *set, struct ka_object *obj)
+{
+	const void *inside = obj->ptr;
+
+	if (!ka_set_is_cache(set) && ka_blocks_defer(&set->heap->blocks, obj, false))
+		return true;
+	return ka_small_identify_around(set, inside, SIZE_MAX, obj) &&
+	       ka_small_defer(set, obj->ptr, false);
+}
+
+static struct ka_class_set *set_of(const struct waiter *waiter)
+{
+	return (struct ka_class_set *)(waiter->keyed_set ^ (unsigned long)ka_secret[1]);
+}
+
 static void free_waiter(struct ka_heap *heap, struct waiter *waiter)
 {
-	struct ka_object obj = { .ptr = waiter };
+	struct ka_object obj = { .ptr = waiter, .set = set_of(waiter) };
 
-	waiter->keyed_heap = 0;
-	if (ka_in_pool(heap, waiter, &obj.tag)) {
+	waiter->keyed_set = 0;
+	if (ka_in_pool(obj.set, waiter, &obj.tag)) {
 		obj.tag &= ~KA_TAG_DEFERRED;
-		undefer_pooled(heap, &obj);
-	} else if (!ka_blocks_defer(&heap->blocks, &obj, false)) {
+		undefer_pooled(&obj);
+	} else if (!undefer_block(obj.set, &obj)) {
 		return;
 	}
 	ka_release_undeferred(heap, &obj);
@@ -112,7 +136,7 @@ static void free_waiter(struct ka_heap *heap, struct waiter *waiter)
 
 static struct ka_heap *heap_of(const struct waiter *waiter)
 {
-	return (struct ka_heap *)(waiter->keyed_heap ^ (unsigned long)ka_secret[1]);
+	return set_of(waiter)->heap;
 }
 
 /* Free waiters for as long as they are of one heap, and return the next. */
@@ -129,7 +153,7 @@ static struct llist_node *free_run(struct llist_node *node)
 		freed++;
 	} while (node && heap_of(llist_entry(node, struct waiter, link)) == heap);
 	/* A full barrier, after which the heap may be destroyed. */
-	atomic_long_add_return(freed, &heap->percpu.nr_undeferred);
+	atomic_long_add_return(freed, &heap->os.nr_undeferred);
 	return node;
 }
 
@@ -170,11 +194,13 @@ void ka_rcu_help(gfp_t gfp)
 static void free_batch(struct cpu_list *list, struct llist_node *batch)
 {
 	synchronize_rcu();
+	atomic_inc(&ka_nr_expired_batches);
 	raw_spin_lock_irq(&list->lock);
 	WRITE_ONCE(list->expired, batch);
 	raw_spin_unlock_irq(&list->lock);
 	while (free_expired(list))
 		cond_resched();
+	atomic_dec(&ka_nr_expired_batches);
 }
 
 static void free_list(struct work_struct *work)
@@ -219,7 +245,18 @@ static void enqueue(struct waiter *waiter)
 		queue_delayed_work_on(smp_processor_id(), rcu_queue, &list->work, 1);
 }
 
-void __ka_free_rcu(struct ka_heap *heap, const void *ptr, size_t offset)
+/* A heap that is cold has no per-CPU data. */
+static void count_waiter(struct ka_heap *heap)
+{
+	if (ka_set_is_started(&heap->set))
+		this_cpu_inc(heap->set.percpu.cpus->nr_deferred);
+	else
+		atomic_long_dec(&heap->os.nr_undeferred);
+}
+
+/* If there is a @cache, the object must be from it. */
+static __always_inline void free_later(struct ka_heap *heap, struct ka_cache *cache,
+				       const void *ptr, size_t offset, const char *call)
 {
 	struct waiter *waiter = (void *)ptr + offset;
 	struct ka_object obj;
@@ -230,30 +267,46 @@ void __ka_free_rcu(struct ka_heap *heap, const void *ptr, size_t offset)
 	/* Not ka_identify(), which takes a spinlock_t to look for another owner. */
 	kind = ka_examine(heap, ptr, &obj);
 	if (unlikely(kind)) {
-		ka_warn_bad_pointer(heap, ptr, "ka_free_rcu", kind);
+		ka_warn_bad_pointer(heap, ptr, call, kind);
 		return;
 	}
-	if (!ka_check_range("ka_free_rcu", offset, sizeof(*waiter), obj.size))
+	if ((cache && !ka_is_of_cache(&obj, cache, call)) ||
+	    !ka_check_range(call, offset, sizeof(*waiter), obj.size))
 		return;
-	if (!(obj.bin ? defer_pooled(heap, &obj) : ka_blocks_defer(&heap->blocks, &obj, true))) {
-		ka_warn_bad_pointer(heap, ptr, "ka_free_rcu", KA_MISUSE_DOUBLE_FREE);
+	if (!(obj.bin ? defer_pooled(&obj) : defer_block(heap, &obj))) {
+		ka_warn_bad_pointer(heap, ptr, call, KA_MISUSE_DOUBLE_FREE);
 		return;
 	}
-	waiter->keyed_heap = (unsigned long)heap ^ (unsigned long)ka_secret[1];
+	if (!obj.bin && READ_ONCE(obj.set->rcu_offset) != offset)
+		WRITE_ONCE(obj.set->rcu_offset, offset);
+	waiter->keyed_set = (unsigned long)obj.set ^ (unsigned long)ka_secret[1];
 	preempt_disable();	/* so that the CPU cannot go offline before its timer is set */
-	this_cpu_inc(heap->percpu.cpus->nr_deferred);
+	count_waiter(heap);
 	enqueue(waiter);
 	preempt_enable();
 }
+
+void __ka_free_rcu(struct ka_heap *heap, const void *ptr, size_t offset)
+{
+	free_later(heap, NULL, ptr, offset, "ka_free_rcu");
+}
 EXPORT_SYMBOL_KARENA(__ka_free_rcu);
+
+void __ka_cache_free_rcu(struct ka_cache *cache, const void *obj, size_t offset)
+{
+	free_later(cache->set.heap, cache, obj, offset, "ka_cache_free_rcu");
+}
+EXPORT_SYMBOL_KARENA(__ka_cache_free_rcu);
 
 static bool has_waiters(const struct ka_heap *heap)
 {
-	unsigned long count = -atomic_long_read_acquire(&heap->percpu.nr_undeferred);
+	unsigned long count = -atomic_long_read_acquire(&heap->os.nr_undeferred);
 	unsigned int cpu;
 
+	if (!ka_set_is_started(&heap->set))
+		return count;
 	for_each_possible_cpu(cpu)
-		count += READ_ONCE(ka_cpu_of(heap, cpu)->nr_deferred);
+		count += READ_ONCE(ka_cpu_of(&heap->set, cpu)->nr_deferred);
 	return count;
 }
 

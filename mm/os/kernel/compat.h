@@ -39,11 +39,11 @@
 #endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
-static inline struct shrinker *ka_shrinker_start(const struct shrinker *model)
+static inline struct shrinker *ka_shrinker_start(const struct shrinker *model, const char *name)
 {
 	struct shrinker *shrinker = kmemdup(model, sizeof(*model), GFP_KERNEL);
 
-	if (shrinker && !register_shrinker(shrinker, KBUILD_MODNAME))
+	if (shrinker && !register_shrinker(shrinker, "%s", name))
 		return shrinker;
 	kfree(shrinker);
 	return NULL;
@@ -55,9 +55,9 @@ static inline void shrinker_free(struct shrinker *shrinker)
 	kfree(shrinker);
 }
 #else
-static inline struct shrinker *ka_shrinker_start(const struct shrinker *model)
+static inline struct shrinker *ka_shrinker_start(const struct shrinker *model, const char *name)
 {
-	struct shrinker *shrinker = shrinker_alloc(0, KBUILD_MODNAME);
+	struct shrinker *shrinker = shrinker_alloc(model->flags, "%s", name);
 
 	if (!shrinker)
 		return NULL;
@@ -110,6 +110,22 @@ static inline bool ka_cpu_is_isolated(unsigned int cpu)
 #else
 #define ka_kmemleak_knows(gfp)	true
 #endif
+
+/* Until 6.11, accounting kernel memory was an option of its own. */
+#define KA_HAS_MEMCG \
+	(IS_ENABLED(CONFIG_MEMCG_KMEM) || \
+	 (IS_ENABLED(CONFIG_MEMCG) && LINUX_VERSION_CODE >= KERNEL_VERSION(6, 11, 0)))
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 8, 0)
+#define ka_list_lru_add		list_lru_add
+#define ka_list_lru_del		list_lru_del
+#else
+#define ka_list_lru_add		list_lru_add_obj
+#define ka_list_lru_del		list_lru_del_obj
+#endif
+
+/* The name of the accessor has changed, but not the word. */
+#define ka_folio_objcg(folio)	((struct obj_cgroup *)((folio)->memcg_data & ~7UL))
 
 /* Exported, but declared in a private header. */
 void kasan_poison(const void *addr, size_t size, u8 value, bool init);

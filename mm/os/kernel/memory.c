@@ -49,8 +49,7 @@ static void *from_pages(struct ka_memory *memory, const struct ka_request *req)
 	if (!start)
 		return NULL;
 	/* Reuse assumes ordinary memory, and that a power of two in size is a compound page. */
-	if (!(req->gfp & KA_GFP_UNPOOLED) && !page_is_pfmemalloc(virt_to_page(start)) &&
-	    span == bytes)
+	if (!page_is_pfmemalloc(virt_to_page(start)) && span == bytes)
 		memory->node = page_to_nid(virt_to_page(start));
 	ka_expose(start, req->size, bytes);
 	memory->capacity = bytes;
@@ -58,25 +57,11 @@ static void *from_pages(struct ka_memory *memory, const struct ka_request *req)
 	return start;
 }
 
-/* kmalloc() aligns a multiple of the alignment. A red zone must start at the size itself. */
-static size_t slab_size(const struct ka_request *req)
-{
-	return req->align > ka_usual_align(req->size) ? ALIGN(req->size, req->align) : req->size;
-}
-
-/* With slab debugging, Linux 6.1 aligns only powers of two. */
 static void *from_slab(const struct ka_request *req)
 {
-	const size_t size = slab_size(req);
-	void *start;
-
-	if (size > KA_MAX_CONTIGUOUS)
+	if (ka_kmalloc_size(req->size, req->align) > KA_MAX_CONTIGUOUS)
 		return NULL;
-	start = kmalloc_node(size, req->gfp, req->node);
-	if (IS_ALIGNED((unsigned long)start, req->align))
-		return start;
-	kfree(start);
-	return kmalloc_node(roundup_pow_of_two(size), req->gfp, req->node);
+	return ka_kmalloc(req->size, req->align, req->node, req->gfp);
 }
 
 /* An area is aligned to a page. For more, it has padding. */
@@ -115,7 +100,7 @@ static void *from_vmalloc(struct ka_memory *memory, const struct ka_request *req
 size_t ka_memory_cost(const struct ka_request *req, enum ka_source source)
 {
 	if (source == KA_FROM_SLAB)
-		return kmalloc_size_roundup(slab_size(req));
+		return ka_kmalloc_cost(req->size, req->align);
 	return source == KA_FROM_PAGES ? pages_size(req) : vmalloc_cost(vmalloc_size(req));
 }
 

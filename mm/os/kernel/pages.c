@@ -67,7 +67,7 @@ void ka_record_free(const void *ptr)
 	kfree(ptr);
 }
 
-/* Allocate a block of @order, and keep only the @bytes of it that start at offset @from. */
+/* Allocate pages of @order, and keep only the @bytes of them that start at offset @from. */
 void *ka_pages_get(unsigned int order, size_t from, size_t bytes, bool may_be_held,
 		   int node, gfp_t gfp)
 {
@@ -90,7 +90,7 @@ void *ka_pages_get(unsigned int order, size_t from, size_t bytes, bool may_be_he
 	return start;
 }
 
-void *ka_pages_alloc(size_t bytes, size_t size, int node, gfp_t gfp)
+void *ka_pages_alloc(size_t bytes, bool alone, int node, gfp_t gfp)
 {
 	const unsigned int order = get_order(bytes);
 	void *start;
@@ -98,8 +98,7 @@ void *ka_pages_alloc(size_t bytes, size_t size, int node, gfp_t gfp)
 	gfp = refill_gfp(gfp);
 	if (order)
 		gfp = (gfp | __GFP_NORETRY) & ~__GFP_RETRY_MAYFAIL;
-	start = ka_pages_get(order, (PAGE_SIZE << order) - bytes, bytes, size > KA_MAX_SLAB,
-			     node, gfp);
+	start = ka_pages_get(order, (PAGE_SIZE << order) - bytes, bytes, alone, node, gfp);
 	if (start)
 		direct_map_cover(start + bytes);
 	return start;

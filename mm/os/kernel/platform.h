@@ -3,9 +3,12 @@
 #ifndef KA_KERNEL_PLATFORM_H
 #define KA_KERNEL_PLATFORM_H
 
+#include <linux/delay.h>
 #include <linux/llist.h>
+#include <linux/memcontrol.h>
 #include <linux/nodemask.h>
 #include <linux/vmstat.h>
+#include <linux/wait_bit.h>
 
 #pragma GCC visibility push(hidden)
 
@@ -40,6 +43,7 @@ static __always_inline unsigned long ka_read_nocheck(const unsigned long *obj)
 #define ka_want_init_on_free()	want_init_on_free()
 #define KA_CAN_RESIZE		false
 #define ka_nodes()		nr_node_ids
+#define ka_nr_cpus()		num_possible_cpus()
 #define ka_local_node()		numa_mem_id()
 #define ka_sanitized()		KA_SANITIZED
 
@@ -48,6 +52,7 @@ static __always_inline unsigned long ka_read_nocheck(const unsigned long *obj)
 
 #define KA_MAX_CONTIGUOUS	KMALLOC_MAX_SIZE
 #define KA_MAX_USUAL_ALIGN	KMALLOC_MAX_SIZE
+#define KA_HAS_RCU		true
 #define KA_HAS_SHRINKER		true
 #define KA_HAS_COMPOUND		true
 #define KA_POOL_GAP		32
@@ -109,19 +114,110 @@ static inline bool ka_may_wait(gfp_t gfp)
 static inline gfp_t ka_shared_gfp(gfp_t gfp)
 {
 	return gfp & (__GFP_RECLAIM | __GFP_IO | __GFP_FS | __GFP_HIGH | __GFP_NORETRY |
-		      __GFP_RETRY_MAYFAIL | __GFP_NOLOCKDEP);
+		      __GFP_RETRY_MAYFAIL | __GFP_NOLOCKDEP | __GFP_ACCOUNT);
 }
 
 /* A block's record is for one caller alone, so more of the flags apply to it. */
 static __always_inline void *ka_block_record_alloc(size_t size, gfp_t gfp)
 {
-	const gfp_t own = __GFP_NOFAIL | __GFP_MEMALLOC | __GFP_NOMEMALLOC | __GFP_NOWARN |
-			  __GFP_ACCOUNT;
+	const gfp_t own = __GFP_NOFAIL | __GFP_MEMALLOC | __GFP_NOMEMALLOC | __GFP_NOWARN;
 
 	return kmalloc(size, ka_shared_gfp(gfp) | (gfp & own));
 }
 
 #define ka_block_record_cost	kmalloc_size_roundup
+
+/* kmalloc() aligns a multiple of the alignment. A red zone must start at the size itself. */
+static __always_inline size_t ka_kmalloc_size(size_t size, size_t align)
+{
+	return align > (size & -size) && align > ka_dma_align(size) ? ALIGN(size, align) : size;
+}
+
+#define ka_kmalloc_cost(size, align)	kmalloc_size_roundup(ka_kmalloc_size(size, align))
+#define ka_kfree			kfree
+
+/* With slab debugging, Linux 6.1 aligns only powers of two. */
+static __always_inline void *ka_kmalloc(size_t size, size_t align, int node, gfp_t gfp)
+{
+	const size_t asked = ka_kmalloc_size(size, align);
+	void *ptr = node == NUMA_NO_NODE ? kmalloc(asked, gfp) : kmalloc_node(asked, gfp, node);
+
+	if (likely(IS_ALIGNED((unsigned long)ptr, align)))
+		return ptr;
+	kfree(ptr);
+	return kmalloc_node(roundup_pow_of_two(ALIGN(size, align)), gfp, node);
+}
+
+#define ka_array_alloc(size, gfp)	kvzalloc(size, (gfp) | __GFP_NOWARN)
+#define ka_array_free			kvfree
+#define ka_pause()			usleep_range(500, 1000)
+
+/* Memory may come free with no wake-up, so look again from time to time. */
+static inline void ka_wait_while_zero(unsigned int *count)
+{
+	wait_var_event_timeout(count, READ_ONCE(*count), HZ / 2);
+}
+
+static inline void ka_wake_up(unsigned int *count)
+{
+	smp_mb();	/* wake_up_var() looks for waiters with no lock */
+	wake_up_var(count);
+}
+
+struct ka_later {
+	struct llist_node link;
+	void (*fn)(struct ka_later *call);
+};
+
+void ka_call_later(struct ka_later *call, void (*fn)(struct ka_later *call));
+void ka_later_flush(const struct ka_later *call);
+void ka_later_exit(void);
+
+struct ka_memcg_scope {
+	struct mem_cgroup *memcg, *outer;
+};
+
+struct ka_memcg;
+
+int __must_check __ka_memcg_init(struct shrinker *shrinker);
+void __ka_memcg_exit(void);
+int __must_check __ka_memcg_get(struct ka_memcg **memcg);
+void __ka_memcg_put(struct ka_memcg *memcg);
+void __ka_memcg_watch(struct ka_memcg *memcg, bool on);
+bool __ka_memcg_is(const struct ka_memcg *memcg, const struct mem_cgroup *other);
+struct ka_memcg_scope __ka_memcg_enter(const struct ka_memcg *memcg);
+void __ka_memcg_leave(struct ka_memcg_scope scope);
+
+static inline int __must_check ka_memcg_get(struct ka_memcg **memcg)
+{
+	return KA_HAS_MEMCG ? __ka_memcg_get(memcg) : 0;
+}
+
+static inline void ka_memcg_put(struct ka_memcg *memcg)
+{
+	if (KA_HAS_MEMCG && memcg)
+		__ka_memcg_put(memcg);
+}
+
+static inline void ka_memcg_watch(struct ka_memcg *memcg, bool on)
+{
+	if (KA_HAS_MEMCG && memcg)
+		__ka_memcg_watch(memcg, on);
+}
+
+static inline struct ka_memcg_scope ka_memcg_enter(const struct ka_memcg *memcg, gfp_t *gfp)
+{
+	if (!KA_HAS_MEMCG || !memcg)
+		return (struct ka_memcg_scope){};
+	*gfp |= __GFP_ACCOUNT;
+	return __ka_memcg_enter(memcg);
+}
+
+static inline void ka_memcg_leave(struct ka_memcg_scope scope)
+{
+	if (KA_HAS_MEMCG && scope.memcg)
+		__ka_memcg_leave(scope);
+}
 
 /* For work that any CPU may do. It stays off isolated CPUs, and reclaim may wait for it. */
 extern struct workqueue_struct *ka_unbound_queue;

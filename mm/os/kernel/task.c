@@ -36,30 +36,35 @@ void ka_task_push(enum ka_task_stack stack, struct ka_task_frame *frame)
 	raw_spin_unlock_irqrestore(&bucket->lock, flags);
 }
 
-/* Return the newest frame with @key. Or if there is a frame to @unlink, do that. */
-static struct ka_task_frame *search(const void *key, const struct ka_task_frame *unlink)
+void ka_task_pop(enum ka_task_stack stack, struct ka_task_frame *frame)
 {
+	struct ka_task_frame **link;
+	struct bucket *bucket;
+	unsigned long flags;
+
+	if (in_nmi())
+		return;
+	bucket = &buckets[hash_ptr(frame->key, BITS)];
+	raw_spin_lock_irqsave(&bucket->lock, flags);
+	for (link = &bucket->frames; *link && *link != frame; link = &(*link)->next)
+		;
+	if (*link)
+		*link = frame->next;
+	raw_spin_unlock_irqrestore(&bucket->lock, flags);
+}
+
+struct ka_task_frame *ka_task_top(enum ka_task_stack stack)
+{
+	const void *key = key_of(stack);
 	struct bucket *bucket = &buckets[hash_ptr(key, BITS)];
-	struct ka_task_frame **link = &bucket->frames, *found;
+	struct ka_task_frame *frame;
 	unsigned long flags;
 
 	if (in_nmi())
 		return NULL;
 	raw_spin_lock_irqsave(&bucket->lock, flags);
-	while ((found = *link) && (unlink ? found != unlink : found->key != key))
-		link = &found->next;
-	if (found && unlink)
-		*link = found->next;
+	for (frame = bucket->frames; frame && frame->key != key; frame = frame->next)
+		;
 	raw_spin_unlock_irqrestore(&bucket->lock, flags);
-	return found;
-}
-
-void ka_task_pop(enum ka_task_stack stack, struct ka_task_frame *frame)
-{
-	search(frame->key, frame);
-}
-
-struct ka_task_frame *ka_task_top(enum ka_task_stack stack)
-{
-	return search(key_of(stack), NULL);
+	return frame;
 }

@@ -14,6 +14,7 @@
 #pragma weak __asan_unpoison_memory_region
 #pragma weak __asan_region_is_poisoned
 #pragma weak __lsan_register_root_region
+#pragma weak __lsan_ignore_object
 #pragma weak __tsan_acquire
 
 bool ka_has_asan, ka_has_lsan, ka_has_tsan;
@@ -48,4 +49,11 @@ void ka_asan_add_root(const void *start, size_t size)
 {
 	if (ka_sanitized())
 		__lsan_register_root_region(start, size);
+}
+
+/* LeakSanitizer stands for kmemleak here. */
+void ka_kmemleak_not_leak(const void *obj)
+{
+	if (ka_has_lsan)
+		__lsan_ignore_object(obj);
 }

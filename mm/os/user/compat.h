@@ -14,8 +14,11 @@
 
 #define EXPORT_SYMBOL_KARENA(symbol)	extern __typeof__(symbol) symbol
 #define IS_ENABLED(option)	(__stringify(option)[0] == '1')
+#define OPTIMIZER_HIDE_VAR(var)	__asm__("" : "+r"(var))
 #define __ro_after_init
 #define _RET_IP_		((unsigned long)__builtin_return_address(0))
+#define atomic_long_read_acquire(v)	smp_load_acquire(&(v)->counter)
+#define atomic_long_dec_return_release(v) __atomic_sub_fetch(&(v)->counter, 1, __ATOMIC_RELEASE)
 #define div_u64(a, b)		((u64)(a) / (b))
 #define pr_err_ratelimited	pr_err
 

@@ -8,21 +8,24 @@
 #include <malloc.h>
 #include <stdlib.h>
 
-static void *aligned_malloc(size_t size, size_t align)
+void *ka_kmalloc(size_t size, size_t align, int node, gfp_t gfp)
 {
 	void *ptr;
 
-	return posix_memalign(&ptr, max(align, sizeof(ptr)), size) ? NULL : ptr;
+	if (posix_memalign(&ptr, max(align, sizeof(ptr)), size))
+		return NULL;
+	return gfp & __GFP_ZERO ? memset(ptr, 0, size) : ptr;
 }
 
-void *ka_malloc_record(size_t size)
+void ka_kfree(const void *ptr)
 {
-	return aligned_malloc(size, is_power_of_2(size) ? size : 1);
+	free((void *)ptr);
 }
 
-void ka_malloc_record_free(void *record)
+/* malloc() has a header, and may find no use for what it skips to reach an alignment. */
+size_t ka_kmalloc_cost(size_t size, size_t align)
 {
-	free(record);
+	return ALIGN(size + sizeof(size_t), max_t(size_t, align, KA_MIN_ALIGN));
 }
 
 /* The advice covers all of malloc's mapping, which must stay in one piece to be moved. */
@@ -50,22 +53,17 @@ static bool is_padded(const struct ka_request *req)
 	return KA_CAN_RESIZE && req->size > KA_MAX_POOLED && req->align <= PAGE_SIZE;
 }
 
-/* malloc() has a header, and may find no use for what it skips to reach an alignment. */
 size_t ka_malloc_cost(const struct ka_request *req)
 {
-	if (is_padded(req))
-		return req->size + PAGE_SIZE;
-	return ALIGN(req->size + sizeof(size_t), max_t(size_t, req->align, KA_MIN_ALIGN));
+	return is_padded(req) ? req->size + PAGE_SIZE : ka_kmalloc_cost(req->size, req->align);
 }
 
 void *ka_malloc_alloc(struct ka_backing *backing, const struct ka_request *req)
 {
 	if (is_padded(req))
 		return padded_alloc(backing, req);
-	*backing = (struct ka_backing){ .base = aligned_malloc(req->size, req->align) };
-	if (!backing->base)
-		return NULL;
-	return req->gfp & __GFP_ZERO ? memset(backing->base, 0, req->size) : backing->base;
+	backing->base = ka_kmalloc(req->size, req->align, req->node, req->gfp);
+	return backing->base;
 }
 
 void *ka_malloc_resize(struct ka_backing *backing, void *start, size_t used, size_t size)

@@ -12,7 +12,7 @@ static bool must_use_malloc(void)
 	return ka_sanitized() || ka_has_lsan;
 }
 
-void *ka_pages_alloc(size_t bytes, size_t size, int node, gfp_t gfp)
+void *ka_pages_alloc(size_t bytes, bool alone, int node, gfp_t gfp)
 {
 	const size_t whole = 2UL << __fls(bytes - 1);
 	void *start = ka_run_alloc(whole, whole, 0);
@@ -30,13 +30,15 @@ void ka_pages_free(void *pages, size_t bytes)
 
 void *ka_record_alloc(size_t size, int node, gfp_t gfp)
 {
-	return must_use_malloc() ? ka_malloc_record(size) : ka_slab_alloc(size);
+	if (must_use_malloc())
+		return ka_kmalloc(size, is_power_of_2(size) ? size : 1, node, 0);
+	return ka_slab_alloc(size);
 }
 
 void ka_record_free(const void *ptr)
 {
 	if (must_use_malloc())
-		ka_malloc_record_free((void *)ptr);
+		ka_kfree(ptr);
 	else
 		ka_slab_free((void *)ptr);
 }
@@ -81,10 +83,8 @@ void ka_memory_free(struct ka_memory *memory)
 	ka_record_free(memory);
 }
 
-/* karena has reported the leak, so keep the block where LeakSanitizer finds it. */
 void ka_memory_abandon(struct ka_memory *memory)
 {
-	static struct ka_memory *abandoned;
-
-	memory->backing.next = xchg(&abandoned, memory);
+	ka_kmemleak_not_leak(memory->backing.base);
+	ka_record_free(memory);
 }

@@ -50,7 +50,7 @@ bool ka_run_prepare_tag(void *ptr);
 bool ka_runs_make_room(size_t len);
 
 /* slab.c */
-#define KA_SLAB_MAX		1024
+#define KA_MAX_SLOT		1024
 #define ka_slab_cost(size)	ALIGN(size, KA_SLAB_STEP)	/* of a small one */
 
 void *ka_slab_alloc(size_t size);
@@ -67,8 +67,6 @@ size_t ka_malloc_cost(const struct ka_request *req);
 void *ka_malloc_alloc(struct ka_backing *backing, const struct ka_request *req);
 void *ka_malloc_resize(struct ka_backing *backing, void *start, size_t used, size_t size);
 void ka_malloc_free(const struct ka_backing *backing);
-void *ka_malloc_record(size_t size);
-void ka_malloc_record_free(void *record);
 
 #pragma GCC visibility pop
 

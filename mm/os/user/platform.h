@@ -59,12 +59,14 @@ static inline __no_sanitize_address unsigned long ka_read_nocheck(const void *ob
 #define ka_want_init_on_free()	false
 #define KA_CAN_RESIZE		(!ka_sanitized())
 #define ka_nodes()		1U
+#define ka_nr_cpus()		1U	/* a thread gets its cache when it needs it */
 #define ka_local_node()		0
 #define ka_sanitized()		unlikely(ka_has_asan)
 #define KA_SMALLEST_ORDER	0
 
 #define KA_MAX_CONTIGUOUS	KA_MAX_SIZE
 #define KA_MAX_USUAL_ALIGN	PAGE_SIZE
+#define KA_HAS_RCU		false
 #define KA_HAS_SHRINKER		false
 #define KA_HAS_COMPOUND		false
 #define KA_GUARDS_FIRST_BYTE	false
@@ -79,23 +81,36 @@ static inline __no_sanitize_address unsigned long ka_read_nocheck(const void *ob
 #define ka_block_record_alloc(size, gfp)	ka_record_alloc(size, NUMA_NO_NODE, gfp)
 #define ka_block_record_cost(size)		ALIGN(size, KA_SLAB_STEP)
 
+#define ka_array_alloc(size, gfp)	ka_kmalloc(size, 1, NUMA_NO_NODE, __GFP_ZERO)
+#define ka_array_free			ka_kfree
+#define ka_pause()			__ka_sleep_briefly()
+#define ka_wait_while_zero(count)	ka_pause()
+#define ka_wake_up(count)		((void)0)
+
+/* A process has no cgroups of its own. */
+struct ka_memcg_scope {};
+
+#define ka_memcg_get(memcg)		0
+#define ka_memcg_watch(memcg, on)	((void)0)
+#define ka_memcg_put(memcg)		((void)0)
+#define ka_memcg_enter(memcg, gfp)	((struct ka_memcg_scope){})
+#define ka_memcg_leave(scope)		((void)(scope))
+
 /* A process has no kfree(), and nobody else holds its pages. */
 #define ka_pages_are_shared(pages, bytes)	false
-#define ka_pages_forbid_sends(obj, size)	false
+#define ka_pages_forbid_sends(obj, size)	({ false; })
 #define ka_pages_allow_sends(obj, size)		((void)0)
 #define ka_pages_count_kfrees(pages, bytes)	0
 #define ka_memory_count_kfrees(memory)		0
 
 #define KA_HAS_KMEMLEAK			false
 #define ka_kmemleak_scan_from(record, from, gfp)	((void)0)
-#define ka_kmemleak_not_leak			ka_kmemleak_free
 
 /* What a block has taken from its source. The block may start after @base. */
 struct ka_backing {
 	void *base;
 	size_t len;
 	bool huge;		/* from a ka_kv call, so all of it is likely to be touched */
-	struct ka_memory *next;	/* once it is abandoned */
 };
 
 extern bool ka_has_asan, ka_has_lsan, ka_has_tsan;
@@ -114,6 +129,11 @@ static inline bool ka_may_wait(gfp_t gfp)
 	__result;				\
 })
 
+void *__must_check ka_kmalloc(size_t size, size_t align, int node, gfp_t gfp);
+void ka_kfree(const void *ptr);
+size_t ka_kmalloc_cost(size_t size, size_t align);
+
+void ka_kmemleak_not_leak(const void *obj);
 void ka_sanitizers_init(void);
 void ka_asan_add_root(const void *start, size_t size);
 

@@ -23,7 +23,7 @@ struct shelf {
 	struct list_head with_room;	/* initialized at first use */
 } __aligned(64);
 
-static struct shelf shelves[KA_SLAB_MAX / KA_SLAB_STEP];
+static struct shelf shelves[KA_MAX_SLOT / KA_SLAB_STEP];
 
 static struct shelf *shelf_lock(size_t size)
 {
@@ -126,7 +126,7 @@ static void large_free(void *record)
 
 void *ka_slab_alloc(size_t size)
 {
-	if (size > KA_SLAB_MAX)
+	if (size > KA_MAX_SLOT)
 		return large_alloc(size);
 	return small_alloc(ka_slab_cost(size ?: 1));
 }

@@ -128,16 +128,17 @@ static void a_device_takes_its_heap_with_it(struct kunit *test)
  */
 static void a_probe_at_an_interrupts_exit_gets_another_cache(struct kunit *test)
 {
+	const struct ka_fast *fast = test->priv;
 	ka_local_t interrupted, probe;
 	unsigned long flags;
 	bool usable;
 
-	usable = ka_cache_enter(test->priv, &interrupted);
+	usable = ka_pcp_enter(&fast->cpus, KA_CLASSES, &interrupted);
 	local_irq_save(flags);
-	usable &= ka_cache_enter(test->priv, &probe);
-	ka_cache_leave();
+	usable &= ka_pcp_enter(&fast->cpus, KA_CLASSES, &probe);
+	ka_pcp_leave();
 	local_irq_restore(flags);
-	ka_cache_leave();
+	ka_pcp_leave();
 	KUNIT_EXPECT_TRUE(test, usable && probe != interrupted);
 }
 

@@ -259,4 +259,5 @@ static struct kunit_case cases[] = {
 };
 
 HEAP_SUITE(physical, binned, cases);
+HEAP_SUITE(physical, cold, cases);
 HEAP_SUITE(physical, system, cases);

@@ -315,7 +315,31 @@ static void a_heap_at_its_limit_waits_for_them(struct kunit *test)
 	ka_heap_trim(heap);
 }
 
+static void a_caches_object_waits_too(struct kunit *test)
+{
+	static const size_t sizes[] = { 64, 40000 };
+	struct ka_cache *other = must_cache(test, 64, NULL);
+	struct { long value; struct rcu_head rcu; } *obj;
+
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(sizes); i++) {
+		struct ka_cache *cache = must_cache(test, sizes[i / 2],
+						    &(struct ka_cache_opts){ .reserve = i % 2 });
+
+		obj = ka_cache_alloc(cache, GFP_KERNEL);
+		KUNIT_ASSERT_NOT_NULL(test, obj);
+		obj->value = 7;
+		EXPECT_MISUSE(test, KA_MISUSE_CACHE, "wrong", ka_cache_free_rcu(other, obj, rcu));
+		rcu_read_lock();
+		ka_cache_free_rcu(cache, obj, rcu);
+		EXPECT_MISUSE(test, KA_MISUSE_DOUBLE_FREE, "double", ka_cache_free(cache, obj));
+		KUNIT_EXPECT_EQ(test, obj->value, 7);
+		rcu_read_unlock();
+		KUNIT_EXPECT_EQ(test, ka_cache_destroy(cache), 0);
+	}
+}
+
 static struct kunit_case cases[] = {
+	KUNIT_CASE(a_caches_object_waits_too),
 	KUNIT_CASE(an_object_outlasts_its_readers),
 	KUNIT_CASE(a_second_or_a_false_pointer_is_refused),
 	KUNIT_CASE(a_waiting_object_may_be_read_but_not_freed),
@@ -332,4 +356,5 @@ static struct kunit_case cases[] = {
 };
 
 HEAP_SUITE(rcu, binned, cases);
+HEAP_SUITE(rcu, cold, cases);
 HEAP_SUITE(rcu, system, cases);

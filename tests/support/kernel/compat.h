@@ -13,6 +13,12 @@
 /* Newer kernels warn of a page that is not kmalloc's, and leave it. */
 #define KFREE_PUTS_ANY_PAGE	(LINUX_VERSION_CODE < KERNEL_VERSION(6, 15, 0))
 
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 9, 0)
+#define test_alloc_disk()	blk_alloc_disk(NUMA_NO_NODE)
+#else
+#define test_alloc_disk()	blk_alloc_disk(NULL, NUMA_NO_NODE)
+#endif
+
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
 #define hrtimer_setup(timer, fn, clock, mode) ({	\
 	struct hrtimer *__timer = (timer);		\

@@ -64,9 +64,9 @@ WRAP(void, ka_record_free, const void *record)
 	__real_ka_record_free(record);
 }
 
-WRAP(pointer, ka_pages_alloc, size_t bytes, size_t size, int node, gfp_t gfp)
+WRAP(pointer, ka_pages_alloc, size_t bytes, bool alone, int node, gfp_t gfp)
 {
-	void *pages = must_fail() ? NULL : __real_ka_pages_alloc(bytes, size, node, gfp);
+	void *pages = must_fail() ? NULL : __real_ka_pages_alloc(bytes, alone, node, gfp);
 
 	held += pages ? bytes : 0;
 	return pages;
@@ -76,6 +76,20 @@ WRAP(void, ka_pages_free, void *pages, size_t bytes)
 {
 	held -= bytes;
 	__real_ka_pages_free(pages, bytes);
+}
+
+WRAP(pointer, ka_kmalloc, size_t size, size_t align, int node, gfp_t gfp)
+{
+	void *ptr = must_fail() ? NULL : __real_ka_kmalloc(size, align, node, gfp);
+
+	held += !!ptr;
+	return ptr;
+}
+
+WRAP(void, ka_kfree, const void *ptr)
+{
+	held -= !!ptr;
+	__real_ka_kfree(ptr);
 }
 
 WRAP(pointer, ka_memory_alloc, void *memory, const void *req, int source)

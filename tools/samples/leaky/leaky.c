@@ -74,8 +74,10 @@ static void leaky_exit(void)
 
 static int __init leaky_init(void)
 {
+	static const struct ka_heap_opts busy = { .hot = true };
+
 	buffers = ka_heap_create("buffers", NULL);
-	requests = buffers ? ka_heap_create("requests", NULL) : NULL;
+	requests = buffers ? ka_heap_create("requests", &busy) : NULL;
 	if (requests)
 		return 0;
 	ka_heap_destroy(buffers);

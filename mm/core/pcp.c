@@ -12,35 +12,35 @@
  */
 #include "core.h"
 
-/* Can @cache, which may be NULL, hold objects of @bin? */
-static bool is_on_node_of(const struct ka_cache *cache, const struct ka_bin *bin)
+/* Can @pcp, which may be NULL, hold objects of @bin? */
+static bool is_on_node_of(const struct ka_pcp *pcp, const struct ka_bin *bin)
 {
-	return cache && (int)ka_tag_node(bin->heap, cache->tag) == bin->node;
+	return pcp && (int)ka_tag_node(bin->set, pcp->tag) == bin->node;
 }
 
 /* Make @top the active bundle of the caller's cache, or else release it. */
 static void install(struct ka_bin *bin, void **top)
 {
-	struct ka_cache *cache = ka_cache_lock(bin->heap);
+	struct ka_pcp *pcp = ka_pcp_lock(bin->set);
 
-	if (is_on_node_of(cache, bin)) {
-		void **active = cache->active[bin->cls];
+	if (is_on_node_of(pcp, bin)) {
+		void **active = pcp->bundles[bin->cls];
 
-		WRITE_ONCE(cache->active[bin->cls], top);
+		WRITE_ONCE(pcp->bundles[bin->cls], top);
 		top = active;
 	}
-	ka_cache_unlock();
+	ka_pcp_unlock();
 	ka_bundle_release(bin, top);
 }
 
-static struct ka_bin *bin_get(struct ka_heap *heap, int node, unsigned int cls, gfp_t gfp)
+static struct ka_bin *bin_get(struct ka_class_set *set, int node, unsigned int cls, gfp_t gfp)
 {
-	return ka_bin_find(heap, node, cls) ?: ka_bin_create(heap, node, cls, gfp);
+	return ka_bin_find(set, node, cls) ?: ka_bin_create(set, node, cls, gfp);
 }
 
-static void *get_uncached(struct ka_heap *heap, unsigned int cls, int node, gfp_t gfp)
+static void *get_uncached(struct ka_class_set *set, unsigned int cls, int node, gfp_t gfp)
 {
-	struct ka_bin *bin = bin_get(heap, node, cls, gfp);
+	struct ka_bin *bin = bin_get(set, node, cls, gfp);
 	void *obj = NULL;
 
 	if (bin)
@@ -48,43 +48,43 @@ static void *get_uncached(struct ka_heap *heap, unsigned int cls, int node, gfp_
 	return obj;
 }
 
-static void *refill(struct ka_heap *heap, unsigned int cls, int node, void **empty, gfp_t gfp)
+static void *refill(struct ka_class_set *set, unsigned int cls, int node, void **empty, gfp_t gfp)
 {
 	/* If this fails, the class is new on this node, so @empty is only KA_NO_BUNDLE. */
-	struct ka_bin *bin = bin_get(heap, node, cls, gfp);
+	struct ka_bin *bin = bin_get(set, node, cls, gfp);
 	void **top, *obj;
 
 	if (!bin)
 		return NULL;
 	top = ka_recycler_get(bin, empty, gfp);
 	if (top == KA_NO_BUNDLE)
-		return get_uncached(heap, cls, node, gfp);
+		return get_uncached(set, cls, node, gfp);
 	obj = top[-1];
 	install(bin, obj ? top - 1 : top);
 	return obj;
 }
 
 /* A free object from @node, which may be NUMA_NO_NODE. It still has its free mark. */
-void *ka_cache_get(struct ka_heap *heap, unsigned int cls, int node, gfp_t gfp)
+void *ka_pcp_get(struct ka_class_set *set, unsigned int cls, int node, gfp_t gfp)
 {
-	struct ka_cache *cache = ka_cache_lock(heap);
-	const int local = cache ? (int)ka_tag_node(heap, cache->tag) : ka_local_node();
+	struct ka_pcp *pcp = ka_pcp_lock(set);
+	const int local = pcp ? (int)ka_tag_node(set, pcp->tag) : ka_local_node();
 	void **top, *obj;
 
 	if (node == NUMA_NO_NODE)
 		node = local;
-	if (!cache || node != local) {
-		ka_cache_unlock();
-		return get_uncached(heap, cls, node, gfp);
+	if (!pcp || node != local) {
+		ka_pcp_unlock();
+		return get_uncached(set, cls, node, gfp);
 	}
-	top = cache->active[cls];
+	top = pcp->bundles[cls];
 	if (ka_bundle_empty(top))
-		top = ka_cache_rotate(cache, cls);
+		top = ka_pcp_rotate(pcp, set->nr_classes, cls);
 	obj = top[-1];
 	if (obj)
-		WRITE_ONCE(cache->active[cls], top - 1);
-	ka_cache_unlock();
-	return obj ?: refill(heap, cls, local, top, gfp);
+		WRITE_ONCE(pcp->bundles[cls], top - 1);
+	ka_pcp_unlock();
+	return obj ?: refill(set, cls, local, top, gfp);
 }
 
 static void flush_and_put(struct ka_bin *bin, void *obj, void **full)
@@ -100,26 +100,26 @@ static void flush_and_put(struct ka_bin *bin, void *obj, void **full)
 }
 
 /* @obj has its free mark. If it is from another node, it goes straight to its pool. */
-void ka_cache_put(struct ka_bin *bin, void *obj)
+void ka_pcp_put(struct ka_bin *bin, void *obj)
 {
-	struct ka_cache *cache = ka_cache_lock(bin->heap);
+	struct ka_pcp *pcp = ka_pcp_lock(bin->set);
 	void **top;
 
-	if (!is_on_node_of(cache, bin)) {
-		ka_cache_unlock();
+	if (!is_on_node_of(pcp, bin)) {
+		ka_pcp_unlock();
 		ka_pools_put(bin, &obj, 1);
 		return;
 	}
-	top = cache->active[bin->cls];
+	top = pcp->bundles[bin->cls];
 	if (ka_bundle_full(top))
-		top = ka_cache_rotate(cache, bin->cls);
+		top = ka_pcp_rotate(pcp, bin->set->nr_classes, bin->cls);
 	if (ka_bundle_full(top)) {
-		ka_cache_unlock();
+		ka_pcp_unlock();
 		flush_and_put(bin, obj, top);
 		return;
 	}
 	*top = obj;
 	barrier();	/* the child of a fork() must not find the top above an unwritten entry */
-	WRITE_ONCE(cache->active[bin->cls], top + 1);
-	ka_cache_unlock();
+	WRITE_ONCE(pcp->bundles[bin->cls], top + 1);
+	ka_pcp_unlock();
 }

@@ -1,22 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
  * The fast path of an allocation, which ka_alloc() inlines: pop a pointer from the active bundle
- * of this CPU's cache. mm/base/bundle.h says what a bundle is, and mm/core/cache.c does the rest.
+ * of this CPU's cache. mm/base/bundle.h says what a bundle is, and mm/core/pcp.c does the rest.
  */
-#ifndef _KARENA_INTERNAL_CACHE_H
-#define _KARENA_INTERNAL_CACHE_H
+#ifndef _KARENA_INTERNAL_PCP_H
+#define _KARENA_INTERNAL_PCP_H
 
 #include <karena/internal/class.h>
 
 struct ka_heap;
 
-/* What one context (task, softirq or interrupts off) of one CPU keeps for one heap. */
-struct ka_cache {
-	unsigned long tag;		/* of the heap's pools on this CPU's node */
-	unsigned long free_tag;		/* @tag; or one that no pool has, if frees must zero */
-	void **active[KA_CLASSES];	/* the bundle that the fast paths use */
-	void **standby[KA_CLASSES];	/* a full or an empty one */
+/*
+ * A per-CPU cache: what one context (task, softirq or interrupts off) of one CPU keeps for one
+ * class set, which is a heap's size classes or the one class of an object cache.
+ */
+struct ka_pcp {
+	unsigned long tag;	/* of the set's pools on this CPU's node */
+	unsigned long free_tag;	/* @tag; or one that no pool has, if frees must zero */
+	/* For each class, the active bundle, which the fast paths use. Then each standby bundle. */
+	void **bundles[];
 };
+
+#define KA_PCP_SIZE(nr_classes)	(sizeof(struct ka_pcp) + 2 * (nr_classes) * sizeof(void *))
 
 #ifdef __KERNEL__
 #include <karena/internal/cpu-kernel.h>
@@ -24,10 +29,18 @@ struct ka_cache {
 #include <karena/internal/cpu-user.h>
 #endif
 
+/* All that the inlined fast paths read. A heap and an object cache each start with this. */
+struct ka_fast {
+	struct ka_cpus cpus;
+	gfp_t unpooled;		/* the flags that need the slow path */
+	size_t mark;		/* in an object cache: the offset of the free mark */
+	size_t size;		/* in an object cache: of each object */
+};
+
 /* The bytes that KASAN and ASan describe with one byte of shadow. */
 #define KA_GRANULE	8
 
-/* Flags that pools cannot honour. */
+/* Flags that pools cannot honour, except for __GFP_ACCOUNT in a heap with .account. */
 #define KA_GFP_UNPOOLED	(__GFP_ACCOUNT | __GFP_DMA | __GFP_DMA32 | __GFP_THISNODE)
 
 void *__must_check __ka_alloc_slow(struct ka_heap *heap, size_t size, gfp_t gfp);
@@ -51,24 +64,27 @@ static __always_inline void *ka_init_object(void *obj, size_t cls, gfp_t gfp)
 	return ka_clear_mark(obj);
 }
 
-static __always_inline bool ka_may_be_pooled(size_t size, gfp_t gfp)
+/* The first test lets the compiler drop the second for the usual flags. */
+static __always_inline bool ka_may_be_pooled(const struct ka_heap *heap, size_t size, gfp_t gfp)
 {
-	return ka_size_has_class(size) && !(gfp & KA_GFP_UNPOOLED);
+	return ka_size_has_class(size) &&
+	       !(gfp & KA_GFP_UNPOOLED && gfp & ((const struct ka_fast *)heap)->unpooled);
 }
 
-static __always_inline bool ka_cache_pop(struct ka_heap *heap, size_t cls, void **obj)
+static __always_inline bool ka_pcp_pop(const struct ka_fast *fast, size_t nr_classes, size_t cls,
+				       void **obj)
 {
-	ka_local_t cache;
+	ka_local_t pcp;
 
-	if (ka_likely(ka_cache_enter(heap, &cache))) {
-		*obj = ka_cache_read(cache->active[cls])[-1];
+	if (ka_likely(ka_pcp_enter(&fast->cpus, nr_classes, &pcp))) {
+		*obj = ka_pcp_read(pcp->bundles[cls])[-1];
 		if (ka_likely(*obj)) {
-			ka_cache_move(cache, cls, -1);
-			ka_cache_leave();
+			ka_pcp_move(pcp, cls, -1);
+			ka_pcp_leave();
 			return true;
 		}
 	}
-	ka_cache_leave();
+	ka_pcp_leave();
 	return false;
 }
 
@@ -78,10 +94,10 @@ static __always_inline bool ka_alloc_fast(struct ka_heap *heap, size_t size, gfp
 	size_t cls;
 
 	ka_might_alloc(gfp);
-	if (ka_unlikely(!ka_may_be_pooled(size, gfp)))
+	if (ka_unlikely(!ka_may_be_pooled(heap, size, gfp)))
 		return false;
 	cls = ka_class_of(size);
-	if (!ka_cache_pop(heap, cls, obj))
+	if (!ka_pcp_pop((const struct ka_fast *)heap, KA_CLASSES, cls, obj))
 		return false;
 	*obj = ka_init_object(*obj, cls, gfp);
 	ka_kmemleak_alloc(*obj, ka_class_size(cls), gfp);
