@@ -168,7 +168,6 @@ BOTH(growing, grow);
 BOTH(aligning, aligned);
 BOTH(zeroing_small, flagged, 64, GFP_KERNEL | __GFP_ZERO);
 BOTH(zeroing, flagged, 0, GFP_KERNEL | __GFP_ZERO);
-BOTH(accounting, flagged, 0, GFP_KERNEL_ACCOUNT);
 BOTH(larger, large);
 BOTH(placing, on_node);
 BOTH(duplicating, duplicate);
@@ -195,5 +194,4 @@ void bench_calls(void)
 	bench_compare("other calls", "freed after RCU, the caller's part", deferring, 0);
 	bench_compare("other calls", "64 B, beside one that waits for RCU", neighbouring, 0);
 	bench_compare("other calls", "under a spinlock", locking, 0);
-	bench_compare("other calls", "with __GFP_ACCOUNT", accounting, 0);
 }
