@@ -368,13 +368,16 @@ void ka_small_note_kfree(struct ka_class_set *set, const void *ptr);
 void ka_small_stats(struct ka_class_set *set, struct ka_block_stats *stats);
 void ka_small_free_all(struct ka_class_set *set, bool abandon);
 
-/*
- * Returns false, and does nothing, unless a block that is not deferred starts at @ptr. Nearly all
- * large blocks start a page, and few small ones do.
- */
+/* Which table to search first. Nearly all large blocks start a page, and few small ones do. */
+static __always_inline bool ka_may_be_large(const struct ka_heap *heap, const void *ptr)
+{
+	return IS_ALIGNED((unsigned long)ptr, PAGE_SIZE) && READ_ONCE(heap->blocks.nr);
+}
+
+/* Returns false, and does nothing, unless a block that is not deferred starts at @ptr. */
 static __always_inline bool ka_block_free(struct ka_heap *heap, const void *ptr)
 {
-	if (IS_ALIGNED((unsigned long)ptr, PAGE_SIZE) && READ_ONCE(heap->blocks.nr))
+	if (ka_may_be_large(heap, ptr))
 		return ka_large_block_free(heap, ptr) || ka_small_free(&heap->set, ptr);
 	return ka_small_free(&heap->set, ptr) || ka_large_block_free(heap, ptr);
 }

@@ -110,9 +110,28 @@ bool __must_check ka_identify(struct ka_heap *heap, const void *ptr, const char 
 bool __must_check ka_identify_to_free(struct ka_heap *heap, const void *ptr, const char *call,
 				      struct ka_object *obj);
 struct ka_class_set *ka_set_of_pool(struct ka_heap *heap, const void *ptr, unsigned long *tag);
-void ka_identify_pooled(struct ka_object *obj);
 void ka_warn_bad_pointer(const struct ka_heap *heap, const void *ptr, const char *call,
 			 enum ka_misuse kind);
+
+/* Fill in the bin and the size of a live object in a pool, given its @ptr, @set and @tag. */
+static __always_inline void ka_identify_pooled(struct ka_object *obj)
+{
+	obj->bin = ka_tag_bin(obj->set, obj->tag);
+	obj->size = min(ka_exposed_size(obj->ptr, obj->bin->class->size), obj->bin->class->usable);
+}
+
+/* The same for any pointer into a pool of @obj->set, or say what is wrong with it. */
+static __always_inline enum ka_misuse ka_examine_pooled(struct ka_object *obj)
+{
+	obj->deferred = obj->tag & KA_TAG_DEFERRED;
+	obj->tag &= ~KA_TAG_DEFERRED;
+	if (!ka_starts_object(obj->ptr, &ka_tag_geometry(obj->set, obj->tag)->shape))
+		return KA_MISUSE_INTERIOR;
+	ka_identify_pooled(obj);
+	if (ka_read_nocheck(obj->ptr + obj->bin->class->mark) == ka_free_mark(obj->ptr, obj->tag))
+		return KA_MISUSE_DOUBLE_FREE;
+	return KA_MISUSE_NONE;
+}
 
 /* quarantine.c */
 int __must_check ka_quarantine_init(struct ka_heap *heap);

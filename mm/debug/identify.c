@@ -33,6 +33,9 @@ static enum ka_misuse find_block(struct ka_heap *heap, struct ka_object *obj)
 {
 	struct ka_class_set *set;
 
+	obj->set = &heap->set;
+	if (ka_may_be_large(heap, obj->ptr) && !ka_blocks_identify(&heap->blocks, obj))
+		return KA_MISUSE_NONE;
 	ka_for_each_set(set, heap)
 		if (ka_small_identify(set, obj))
 			return KA_MISUSE_NONE;
@@ -79,25 +82,6 @@ static noinline void warn_unknown(struct ka_heap *heap, const void *ptr, const c
 		ka_warn_bad_pointer(heap, ptr, call, kind);
 }
 
-/* Fill in the bin and the size of a live object in a pool, given its @ptr, @set and @tag. */
-void ka_identify_pooled(struct ka_object *obj)
-{
-	obj->bin = ka_tag_bin(obj->set, obj->tag);
-	obj->size = min(ka_exposed_size(obj->ptr, obj->bin->class->size), obj->bin->class->usable);
-}
-
-static enum ka_misuse check_pooled(struct ka_object *obj)
-{
-	obj->deferred = obj->tag & KA_TAG_DEFERRED;
-	obj->tag &= ~KA_TAG_DEFERRED;
-	if (!ka_starts_object(obj->ptr, &ka_tag_geometry(obj->set, obj->tag)->shape))
-		return KA_MISUSE_INTERIOR;
-	ka_identify_pooled(obj);
-	if (ka_read_nocheck(obj->ptr + obj->bin->class->mark) == ka_free_mark(obj->ptr, obj->tag))
-		return KA_MISUSE_DOUBLE_FREE;
-	return KA_MISUSE_NONE;
-}
-
 static noinline enum ka_misuse why_not_small(struct ka_heap *heap, const void *ptr)
 {
 	struct ka_class_set *set;
@@ -122,7 +106,7 @@ enum ka_misuse ka_examine(struct ka_heap *heap, const void *ptr, struct ka_objec
 	obj->ptr = (void *)ptr;
 	obj->set = ka_set_of_pool(heap, ptr, &obj->tag);
 	if (obj->set)
-		return check_pooled(obj);
+		return ka_examine_pooled(obj);
 	kind = find_block(heap, obj);
 	return kind == KA_MISUSE_FOREIGN ? why_not_small(heap, ptr) : kind;
 }

@@ -64,7 +64,7 @@ static void tag_pool(const struct ka_pool *pool, unsigned long tag)
 }
 
 /* Mark @obj as deferred. Returns false if it is already. */
-static bool defer_pooled(const struct ka_object *obj)
+static __always_inline bool defer_pooled(const struct ka_object *obj)
 {
 	struct ka_pool *pool = ka_pool_find(obj);
 	unsigned long tag;
@@ -259,13 +259,18 @@ static __always_inline void free_later(struct ka_heap *heap, struct ka_cache *ca
 				       const void *ptr, size_t offset, const char *call)
 {
 	struct waiter *waiter = (void *)ptr + offset;
-	struct ka_object obj;
+	struct ka_object obj __ka_uninitialized;
 	enum ka_misuse kind;
 
 	if (ZERO_OR_NULL_PTR(ptr))
 		return;
+	obj.ptr = (void *)ptr;
+	obj.set = cache ? &cache->set : &heap->set;
 	/* Not ka_identify(), which takes a spinlock_t to look for another owner. */
-	kind = ka_examine(heap, ptr, &obj);
+	if (likely(ka_in_pool(obj.set, ptr, &obj.tag) && ka_set_is_started(obj.set)))
+		kind = ka_examine_pooled(&obj);
+	else
+		kind = ka_examine(heap, ptr, &obj);
 	if (unlikely(kind)) {
 		ka_warn_bad_pointer(heap, ptr, call, kind);
 		return;
