@@ -206,7 +206,7 @@ void ka_blocks_free_all(struct ka_heap *heap)
 {
 	struct ka_block *block;
 
-	ka_small_free_all(&heap->set, false);
+	ka_small_free_all(&heap->set);
 	while ((block = ka_blocks_remove(&heap->blocks, NULL))) {
 		block->memory.node = NUMA_NO_NODE;	/* so that it does not become a spare */
 		release(heap, block);
@@ -219,7 +219,7 @@ void ka_blocks_abandon(struct ka_heap *heap)
 {
 	struct ka_block *block;
 
-	ka_small_free_all(&heap->set, true);
+	ka_small_abandon(&heap->set);
 	while ((block = ka_blocks_remove(&heap->blocks, NULL))) {
 		ka_memory_abandon(&block->memory);
 		cond_resched();

@@ -366,7 +366,8 @@ bool ka_small_was_freed(struct ka_class_set *set, const void *ptr);
 bool ka_small_defer(struct ka_class_set *set, const void *ptr, bool defer);
 void ka_small_note_kfree(struct ka_class_set *set, const void *ptr);
 void ka_small_stats(struct ka_class_set *set, struct ka_block_stats *stats);
-void ka_small_free_all(struct ka_class_set *set, bool abandon);
+void ka_small_free_all(struct ka_class_set *set);
+void ka_small_abandon(struct ka_class_set *set);
 
 /* Which table to search first. Nearly all large blocks start a page, and few small ones do. */
 static __always_inline bool ka_may_be_large(const struct ka_heap *heap, const void *ptr)

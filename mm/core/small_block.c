@@ -401,8 +401,8 @@ static size_t destroy_trie(struct ka_class_set *set, void *link, bool abandon)
 	return size;
 }
 
-/* Free the set's tries, and unless it is to @abandon them, its small blocks. May sleep. */
-void ka_small_free_all(struct ka_class_set *set, bool abandon)
+/* Free the set's small blocks, and its tries. May sleep. */
+void ka_small_free_all(struct ka_class_set *set)
 {
 	unsigned long flags;
 
@@ -417,6 +417,14 @@ void ka_small_free_all(struct ka_class_set *set, bool abandon)
 		WRITE_ONCE(shard->usable, 0);
 		WRITE_ONCE(shard->charged, 0);
 		raw_spin_unlock_irqrestore(&shard->lock, flags);
-		ka_uncharge(set->heap, destroy_trie(set, root, abandon) - KA_LEAF_SIZE);
+		ka_uncharge(set->heap, destroy_trie(set, root, false) - KA_LEAF_SIZE);
 	}
+}
+
+/* Free only the tries, of a set that nothing can reach any more. May sleep. */
+void ka_small_abandon(struct ka_class_set *set)
+{
+	for (size_t i = 0; i < KA_SHARDS; i++)
+		if (set->shards[i].root)
+			destroy_trie(set, set->shards[i].root, true);
 }

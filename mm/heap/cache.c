@@ -234,7 +234,7 @@ size_t ka_cache_destroy(struct ka_cache *cache)
 		return left.live;
 	}
 	ka_set_walk_bins(&cache->set, ka_pools_free_all, NULL);
-	ka_small_free_all(&cache->set, false);
+	ka_small_free_all(&cache->set);
 	ka_typesafe_exit(&cache->set, false);
 	cache->set.forked = false;
 	set_state(cache, KA_CACHE_UNUSED);
@@ -245,7 +245,7 @@ EXPORT_SYMBOL_KARENA(ka_cache_destroy);
 /* The rest of ka_free_all(), once the pools have gone. A cache that leaked can be used again. */
 void ka_cache_free_all(struct ka_cache *cache)
 {
-	ka_small_free_all(&cache->set, false);
+	ka_small_free_all(&cache->set);
 	ka_typesafe_trim(&cache->set);
 	if (cache->state == KA_CACHE_LEAKED && ka_set_is_idle(&cache->set)) {
 		ka_typesafe_exit(&cache->set, false);
@@ -259,7 +259,7 @@ void ka_cache_exit(struct ka_cache *cache)
 	struct ka_block_stats leaked = {};
 
 	ka_small_stats(&cache->set, &leaked);
-	ka_small_free_all(&cache->set, true);
+	ka_small_abandon(&cache->set);
 	ka_typesafe_exit(&cache->set, leaked.nr);
 	ka_array_free(cache->reserve);
 	cache_delete(cache);

@@ -193,10 +193,11 @@ static size_t heap_exit(struct ka_heap *heap)
 	ka_registry_remove(heap);
 	mutex_unlock(&ka_drain_mutex);
 	ka_heap_stats(heap, &left);
-	if (left.live_objects)
+	if (left.live_objects) {
 		ka_warn_misuse(KA_MISUSE_LEAK, "leak: heap \"%s\" ends with %zu objects, %zu bytes",
 			       heap->name, left.live_objects, left.live_bytes);
-	ka_track_for_each(heap, warn_leak, NULL);
+		ka_track_for_each(heap, warn_leak, NULL);
+	}
 	was_tracked = ka_is_tracked(heap);
 	ka_track_set(heap, false);
 	while (ka_published_remove(heap, NULL))

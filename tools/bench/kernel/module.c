@@ -2,6 +2,7 @@
 /* The benchmarks as a module, run by the task that loads it, on the first CPU. */
 #include "sides.h"
 
+#include <linux/delay.h>
 #include <linux/kernel_read_file.h>
 #include <linux/random.h>
 #include <linux/timekeeping.h>
@@ -88,6 +89,7 @@ static int __init bench_init(void)
 		return -EAGAIN;
 	}
 	read_trace();
+	ssleep(5);	/* for the work that a distribution's kernel does after boot */
 	return set_cpus_allowed_ptr(current, cpumask_of(0)) ?: run_all();
 }
 
