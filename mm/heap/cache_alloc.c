@@ -14,15 +14,23 @@
 	.caller = _RET_IP_, .cache = &(from)->set,					\
 })
 
+static const char *flags_error(const struct ka_class *class, gfp_t gfp)
+{
+	if (gfp & __GFP_ZERO && class->ctor)
+		return "zeroing would undo its constructor";
+	if (gfp & __GFP_DMA && class->typesafe)
+		return "a type-safe cache has no __GFP_DMA memory";
+	return gfp & __GFP_DMA32 ? "__GFP_DMA32 needs ka_alloc()" : NULL;
+}
+
 static bool check_flags(const struct ka_cache *cache, gfp_t gfp)
 {
-	const bool zeroes_ctor = gfp & __GFP_ZERO && cache->class.ctor;
+	const char *why = flags_error(&cache->class, gfp);
 
-	if (zeroes_ctor || gfp & __GFP_DMA32)
+	if (why)
 		ka_warn_misuse(KA_MISUSE_CACHE, "ka_cache_alloc: cache \"%s\": %s", cache->name,
-			       zeroes_ctor ? "zeroing would undo its constructor" :
-					     "__GFP_DMA32 needs ka_alloc()");
-	return !zeroes_ctor && !(gfp & __GFP_DMA32);
+			       why);
+	return !why;
 }
 
 static void *from_reserve(struct ka_cache *cache, const struct ka_request *req)

@@ -30,19 +30,19 @@ static unsigned long count(struct shrinker *shrinker, struct shrink_control *con
 {
 	const struct ka_heap *heap;
 	unsigned long pages = 0;
-	bool any = false;
 
 	if (!mutex_trylock(&ka_drain_mutex))
 		return 0;
 	list_for_each_entry(heap, &ka_heaps, link) {
-		if (is_wanted(heap, shrinker, control)) {
-			pages += cached_pages(heap);
-			any = true;
-		}
+		pages += is_wanted(heap, shrinker, control) ? cached_pages(heap) : 0;
 		cond_resched();
 	}
 	mutex_unlock(&ka_drain_mutex);
-	return any ? pages : SHRINK_EMPTY;	/* after which a cgroup does not ask again */
+	/* After SHRINK_EMPTY, a cgroup does not ask again until its list_lru stops being empty. */
+	if (KA_HAS_MEMCG && shrinker == smp_load_acquire(&for_cgroups) &&	/* set at init */
+	    __ka_memcg_is_watched(control))
+		return pages;
+	return pages ?: SHRINK_EMPTY;
 }
 
 static unsigned long shrink(struct ka_heap *heap)
@@ -90,18 +90,22 @@ int __init ka_shrinker_init(void)
 		.scan_objects = scan,
 		.seeks = 1,	/* a cache costs little to fill again */
 	};
+	struct shrinker *second;
 
 	WRITE_ONCE(for_machine, ka_shrinker_start(&model, KBUILD_MODNAME));
 	if (!for_machine || !KA_HAS_MEMCG)
 		return for_machine ? 0 : -ENOMEM;
 	model.flags = SHRINKER_MEMCG_AWARE;
-	for_cgroups = ka_shrinker_start(&model, KBUILD_MODNAME "-memcg");
-	if (!for_cgroups)
+	second = ka_shrinker_start(&model, KBUILD_MODNAME "-memcg");
+	if (!second)
 		goto free_first;
-	if (!__ka_memcg_init(for_cgroups))
-		return 0;
+	if (__ka_memcg_init(second))
+		goto free_second;
+	smp_store_release(&for_cgroups, second);	/* count() may now look at the list_lru */
+	return 0;
 
-	shrinker_free(for_cgroups);
+free_second:
+	shrinker_free(second);
 free_first:
 	shrinker_free(for_machine);
 	return -ENOMEM;

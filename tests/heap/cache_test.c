@@ -189,6 +189,16 @@ static void a_type_safe_cache_reuses_what_it_has_freed(struct kunit *test)
 	}
 }
 
+static void flags_that_cannot_be_honoured_are_refused(struct kunit *test)
+{
+	struct ka_cache *cache = must_cache(test, 64, OPTS(.typesafe_by_rcu = true));
+
+	EXPECT_MISUSE(test, KA_MISUSE_CACHE, "no __GFP_DMA",
+		      KUNIT_EXPECT_NULL(test, ka_cache_alloc(cache, GFP_KERNEL | __GFP_DMA)));
+	EXPECT_MISUSE(test, KA_MISUSE_CACHE, "__GFP_DMA32",
+		      KUNIT_EXPECT_NULL(test, ka_cache_alloc(cache, GFP_KERNEL | __GFP_DMA32)));
+}
+
 static void only_plain_objects_may_be_wiped(struct kunit *test)
 {
 	for_each_kind(opts) {
@@ -497,6 +507,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_constructor_runs_once_per_slot),
 	KUNIT_CASE(a_type_safe_object_keeps_its_contents),
 	KUNIT_CASE(a_type_safe_cache_reuses_what_it_has_freed),
+	KUNIT_CASE(flags_that_cannot_be_honoured_are_refused),
 	KUNIT_CASE(only_plain_objects_may_be_wiped),
 	KUNIT_CASE(a_double_free_is_refused),
 	KUNIT_CASE(a_free_to_the_wrong_cache_is_refused_and_named),

@@ -35,12 +35,12 @@ static void destroy_waiting(struct work_struct *work)
 	again = !list_empty(&retired->next);
 	retired->queued = again;
 	list_splice_init(&retired->next, &retired->waiting);
-	raw_spin_unlock_irq(&bin->lock);
-
-	if (again) {
+	if (again)
 		queue_rcu_work(ka_unbound_queue, &retired->work);
+	raw_spin_unlock_irq(&bin->lock);
+	if (again)
 		return;
-	}
+
 	atomic_dec(&nr_retiring);
 	ka_set_put(bin->set);
 	/* After this, the heap may be destroyed. */
@@ -69,10 +69,9 @@ void ka_pool_retire(struct ka_bin *bin, struct ka_pool *pool)
 		ka_set_get(bin->set);
 		atomic_inc(&bin->heap->os.nr_retiring);
 		atomic_inc(&nr_retiring);
+		queue_rcu_work(ka_unbound_queue, &retired->work);
 	}
 	raw_spin_unlock_irqrestore(&bin->lock, flags);
-	if (first)
-		queue_rcu_work(ka_unbound_queue, &retired->work);
 }
 
 /* Take back the newest retired pool, or return NULL. */
@@ -87,7 +86,10 @@ struct ka_pool *ka_pool_revive(struct ka_bin *bin)
 	return pool;
 }
 
-/* Wait for the pools that @heap, or any heap for NULL, has retired: once for each list. */
+/*
+ * Wait for the pools that @heap, or any heap for NULL, has retired. The work is queued under the
+ * bin's lock, so each round moves every pool on by one list, and two are enough.
+ */
 void ka_retired_wait(struct ka_heap *heap)
 {
 	atomic_t *bins = heap ? &heap->os.nr_retiring : &nr_retiring;

@@ -11,8 +11,9 @@ int ka_typesafe_init(struct ka_class_set *set)
 	/* The kernel wants a unique name, and one that has leaked stays after an unload. */
 	snprintf(name, sizeof(name), KBUILD_MODNAME "-%llx-%ld", ka_now_ns(),
 		 atomic_long_inc_return(&serial));
-	set->typesafe = kmem_cache_create(name, ALIGN(class->usable, KA_GRANULE), class->align,
-					  SLAB_TYPESAFE_BY_RCU, class->ctor);
+	set->typesafe = kmem_cache_create_usercopy(name, ALIGN(class->usable, KA_GRANULE),
+						   class->align, SLAB_TYPESAFE_BY_RCU, 0,
+						   class->usable, class->ctor);
 	return set->typesafe ? 0 : -ENOMEM;
 }
 

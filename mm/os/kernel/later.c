@@ -9,15 +9,18 @@
 #include <linux/irq_work.h>
 
 static LLIST_HEAD(calls);
+static DEFINE_MUTEX(calls_mutex);	/* held while calls are made, so that a flush waits for them */
 
 static void make_calls(struct work_struct *unused)
 {
 	struct ka_later *call, *next;
 
+	mutex_lock(&calls_mutex);
 	llist_for_each_entry_safe(call, next, llist_del_all(&calls), link) {
 		call->fn(call);
 		cond_resched();
 	}
+	mutex_unlock(&calls_mutex);
 }
 
 static DECLARE_WORK(work, make_calls);
@@ -40,10 +43,9 @@ void ka_call_later(struct ka_later *call, void (*fn)(struct ka_later *call))
 /* Wait for @call, if it has ever been asked for. */
 void ka_later_flush(const struct ka_later *call)
 {
-	if (!READ_ONCE(call->fn))
-		return;
-	queue(NULL);
-	flush_work(&work);
+	/* Not flush_work(), which misses an item that another CPU is just queueing. */
+	if (READ_ONCE(call->fn))
+		make_calls(NULL);
 }
 
 void ka_later_exit(void)

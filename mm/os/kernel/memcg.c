@@ -71,6 +71,11 @@ void __ka_memcg_watch(struct ka_memcg *memcg, bool on)
 		ka_list_lru_del(&lru, &memcg->link);
 }
 
+bool __ka_memcg_is_watched(struct shrink_control *control)
+{
+	return list_lru_shrink_count(&lru, control);
+}
+
 bool __ka_memcg_is(const struct ka_memcg *memcg, const struct mem_cgroup *other)
 {
 	bool same;

@@ -184,6 +184,7 @@ void __ka_memcg_exit(void);
 int __must_check __ka_memcg_get(struct ka_memcg **memcg);
 void __ka_memcg_put(struct ka_memcg *memcg);
 void __ka_memcg_watch(struct ka_memcg *memcg, bool on);
+bool __ka_memcg_is_watched(struct shrink_control *control);
 bool __ka_memcg_is(const struct ka_memcg *memcg, const struct mem_cgroup *other);
 struct ka_memcg_scope __ka_memcg_enter(const struct ka_memcg *memcg);
 void __ka_memcg_leave(struct ka_memcg_scope scope);

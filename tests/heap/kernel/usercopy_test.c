@@ -61,10 +61,22 @@ static void a_copy_within_the_object_is_made(struct kunit *test)
 #endif
 }
 
+/* The bounds are checked before the address, so this needs no mapping. */
+static void a_type_safe_block_may_be_copied(struct kunit *test)
+{
+	const struct ka_cache_opts opts = { .typesafe_by_rcu = true };
+	struct ka_cache *cache = must_cache(test, 100, &opts);
+	void *obj = ka_cache_zalloc(cache, GFP_KERNEL_ACCOUNT);
+
+	KUNIT_EXPECT_EQ(test, ka_copy_to_user(test->priv, NULL, obj, 0, 100), -EFAULT);
+	ka_cache_free(cache, obj);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(pools_are_pages_that_hardened_usercopy_bounds),
 	KUNIT_CASE(a_copy_past_the_object_is_refused_quietly),
 	KUNIT_CASE(a_copy_within_the_object_is_made),
+	KUNIT_CASE(a_type_safe_block_may_be_copied),
 	{}
 };
 
