@@ -206,7 +206,9 @@ static bool object_caches(struct kunit *test, struct ka_heap *heap)
 {
 	bool all = use_cache(heap, 1040, &(struct ka_cache_opts){ .reserve = 3 });
 
-	all &= use_cache(heap, 200, &(struct ka_cache_opts){ .typesafe_by_rcu = true });
+	/* In the kernel this makes a kmem_cache, and SLUB leaks its name if sysfs then fails. */
+	if (COUNTS_RECORDS)
+		all &= use_cache(heap, 200, &(struct ka_cache_opts){ .typesafe_by_rcu = true });
 	return use_cache(heap, 40000, NULL) && all;
 }
 

@@ -92,14 +92,18 @@ static void destroy(struct ka_cache *cache)
 		fault("an emptied cache has objects");
 }
 
-void caches_destroy(struct table *table)
+void caches_empty(struct table *table)
 {
-	for (size_t kind = 0; kind < CACHES; kind++) {
+	for (size_t kind = 0; kind < CACHES; kind++)
 		for (size_t i = 0; i < CACHED; i++)
 			drop(table->caches[kind], table->cached[kind][i], &table->cached[kind][i],
 			     i % 4 == 0);
+}
+
+void caches_destroy(struct table *table)
+{
+	for (size_t kind = 0; kind < CACHES; kind++)
 		destroy(table->caches[kind]);
-	}
 }
 
 /* One more cache, of any size, in a heap that the workers are using. */

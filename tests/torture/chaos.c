@@ -41,12 +41,19 @@ static void table_destroy(struct table *table)
 	while (!refcount_dec_if_one(&table->users))
 		msleep(20);
 	table_empty(table);
+	caches_empty(table);
+	ka_heap_trim(table->heap);
+	ka_heap_stats(table->heap, &stats);
+	if (stats.live_objects) {
+		/* A cache that has lost a bundle would wait for it for ever. */
+		fault("an emptied heap has %zu objects", stats.live_objects);
+		return;
+	}
 	caches_destroy(table);
 	ka_heap_trim(table->heap);
 	ka_heap_stats(table->heap, &stats);
-	if (stats.live_objects || stats.footprint_bytes)
-		fault("an emptied heap has %zu objects and %zu bytes",
-		      stats.live_objects, stats.footprint_bytes);
+	if (stats.footprint_bytes)
+		fault("an emptied heap has %zu bytes", stats.footprint_bytes);
 	/* A few objects may shrink past it at once, to stay aligned. */
 	if (stats.limit_bytes && stats.peak_bytes > stats.limit_bytes + (128 << 10))
 		fault("a heap passed its limit");

@@ -53,6 +53,7 @@ void table_empty(struct table *table);
 
 int caches_create(struct table *table);
 void caches_use(struct table *table, struct rnd_state *rnd, gfp_t gfp);
+void caches_empty(struct table *table);
 void caches_destroy(struct table *table);
 void cache_come_and_go(struct table *table, struct rnd_state *rnd);
 
