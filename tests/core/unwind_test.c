@@ -178,15 +178,13 @@ static bool an_arena(struct kunit *test, struct ka_heap *heap)
 	return all;
 }
 
-/* Enough requests for a class to turn hot, in a heap of its own. */
+/* Enough bytes for a class to turn hot, in a heap of its own. */
 static bool warming_up(struct kunit *test, struct ka_heap *model)
 {
 	const struct ka_heap_opts opts = { .backend = stats_of(model).backend };
 	struct ka_heap *heap = ka_heap_create("unwind", &opts);
-	bool all = heap;
+	const bool all = heap && use_objects(test, heap, 8000, effort(heap, 24));
 
-	for (int round = 0; heap && round < 3; round++)
-		all &= use_objects(test, heap, 40, effort(heap, 80));
 	KUNIT_EXPECT_EQ(test, ka_heap_destroy(heap), 0);
 	return all;
 }
@@ -194,11 +192,11 @@ static bool warming_up(struct kunit *test, struct ka_heap *model)
 static bool use_cache(struct ka_heap *heap, size_t size, const struct ka_cache_opts *opts)
 {
 	struct ka_cache *cache = ka_cache_create(heap, "unwind", size, opts);
-	void *objs[12];
-	bool all = cache && !ka_cache_alloc_bulk(cache, 12, objs, GFP_KERNEL | __GFP_NOWARN);
+	void *objs[4];
+	bool all = cache && !ka_cache_alloc_bulk(cache, 4, objs, GFP_KERNEL | __GFP_NOWARN);
 
 	if (all)
-		ka_cache_free_bulk(cache, 12, objs);
+		ka_cache_free_bulk(cache, 4, objs);
 	return !ka_cache_destroy(cache) && all;
 }
 

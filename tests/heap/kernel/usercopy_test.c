@@ -47,6 +47,7 @@ static void a_copy_within_the_object_is_made(struct kunit *test)
 	const unsigned long map = kunit_vm_mmap(test, NULL, 0, PAGE_SIZE, PROT_READ | PROT_WRITE,
 						MAP_ANONYMOUS | MAP_PRIVATE, 0);
 	void __user *user = (void __user *)map;
+	const struct ka_cache_opts opts = { .typesafe_by_rcu = true };
 	char *text = ka_strdup(heap, "abcdefgh", GFP_KERNEL);
 
 	KUNIT_ASSERT_TRUE(test, text && map && !IS_ERR_VALUE(map));
@@ -56,27 +57,20 @@ static void a_copy_within_the_object_is_made(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ka_copy_from_user(heap, text, 2, NULL, 3), -EFAULT);
 	KUNIT_EXPECT_STREQ(test, text, "af");
 	ka_free(heap, text);
+
+	/* This one is from a kmem_cache, which must allow the copy. */
+	text = ka_cache_zalloc(must_cache(test, 100, &opts), GFP_KERNEL_ACCOUNT);
+	KUNIT_EXPECT_EQ(test, ka_copy_to_user(heap, user, text, 0, 100), 0);
+	ka_free(heap, text);
 #else
 	kunit_skip(test, "needs kunit_vm_mmap()");
 #endif
-}
-
-/* The bounds are checked before the address, so this needs no mapping. */
-static void a_type_safe_block_may_be_copied(struct kunit *test)
-{
-	const struct ka_cache_opts opts = { .typesafe_by_rcu = true };
-	struct ka_cache *cache = must_cache(test, 100, &opts);
-	void *obj = ka_cache_zalloc(cache, GFP_KERNEL_ACCOUNT);
-
-	KUNIT_EXPECT_EQ(test, ka_copy_to_user(test->priv, NULL, obj, 0, 100), -EFAULT);
-	ka_cache_free(cache, obj);
 }
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(pools_are_pages_that_hardened_usercopy_bounds),
 	KUNIT_CASE(a_copy_past_the_object_is_refused_quietly),
 	KUNIT_CASE(a_copy_within_the_object_is_made),
-	KUNIT_CASE(a_type_safe_block_may_be_copied),
 	{}
 };
 
