@@ -9,7 +9,7 @@
 #include <linux/irq_work.h>
 
 static LLIST_HEAD(calls);
-static DEFINE_MUTEX(calls_mutex);	/* held while calls are made, so that a flush waits for them */
+static DEFINE_MUTEX(calls_mutex);	/* so that a flush waits for the calls being made */
 
 static void make_calls(struct work_struct *unused)
 {
